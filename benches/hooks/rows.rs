@@ -1,0 +1,101 @@
+//! What is measured. To measure something more, add a line to [`ROWS`].
+
+use crate::payload::Event::{self, PostShell, PreShell, Prompt, SessionStart, Stop};
+use crate::payload::Host::{self, Claude, Codex};
+use crate::transcript::{CLAIM, TEST_COMMAND, TEST_OUTPUT};
+
+const BOTH: &[Host] = &[Claude, Codex];
+const MB: u64 = 1_000_000;
+
+const SCRIPT: &str = include_str!("script.sh");
+
+const ROWS: &[Row] = &[
+    Row::new("PreToolUse ls", PreShell("ls -la")).on(BOTH),
+    Row::new("PreToolUse git", PreShell("git status --short && git log --oneline -5")),
+    Row::new("PreToolUse 60-line script", PreShell(SCRIPT)),
+    Row::new("PreToolUse force push", PreShell("git push --force origin main"))
+        .on(BOTH)
+        .expect(Answer::Block),
+    Row::new("PostToolUse ls", PostShell { command: "ls", output: "Cargo.toml\nsrc\n" }),
+    Row::new("PostToolUse test run", PostShell { command: TEST_COMMAND, output: TEST_OUTPUT }).on(BOTH),
+    Row::new("SessionStart", SessionStart).on(BOTH).state(State::NewSession).expect(Answer::Context),
+    Row::new("UserPromptSubmit", Prompt("Make the parser accept trailing commas.")).on(BOTH),
+    Row::new("Stop 1 MB", Stop(CLAIM)).on(BOTH).transcript(MB),
+    Row::new("Stop 1 GB", Stop(CLAIM)).transcript(1_000 * MB),
+    Row::new("Stop 100 MB cold", Stop(CLAIM)).on(BOTH).transcript(100 * MB).state(State::Cold),
+];
+
+pub struct Row {
+    name: &'static str,
+    hosts: &'static [Host],
+    pub event: Event,
+    pub transcript_bytes: u64,
+    pub state: State,
+    pub expected: Answer,
+}
+
+/// What a hook knows when it is called.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    /// It has been called in this session before, and has had the chance to read the transcript.
+    CaughtUp,
+    /// It has been called before, but never in this session.
+    NewSession,
+    /// Its home directory is empty.
+    Cold,
+}
+
+/// How a hook answered, in brief.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Pass,
+    Context,
+    Block,
+    Error,
+}
+
+impl Row {
+    /// A call from Claude Code that passes, early in a session.
+    const fn new(name: &'static str, event: Event) -> Self {
+        Self {
+            name,
+            hosts: &[Claude],
+            event,
+            transcript_bytes: 1,
+            state: State::CaughtUp,
+            expected: Answer::Pass,
+        }
+    }
+
+    const fn on(self, hosts: &'static [Host]) -> Self {
+        Self { hosts, ..self }
+    }
+
+    const fn transcript(self, transcript_bytes: u64) -> Self {
+        Self { transcript_bytes, ..self }
+    }
+
+    const fn state(self, state: State) -> Self {
+        Self { state, ..self }
+    }
+
+    const fn expect(self, expected: Answer) -> Self {
+        Self { expected, ..self }
+    }
+}
+
+/// A row on one of its hosts.
+pub struct Case {
+    pub row: &'static Row,
+    pub host: Host,
+}
+
+impl Case {
+    pub fn name(&self) -> String {
+        format!("{} ({})", self.row.name, self.host.name())
+    }
+}
+
+pub fn cases() -> Vec<Case> {
+    ROWS.iter().flat_map(|row| row.hosts.iter().map(move |&host| Case { row, host })).collect()
+}

@@ -1,0 +1,78 @@
+//! What a check is, and what it can answer.
+
+use anyhow::Result;
+
+use super::Context;
+use crate::host::{Sample, Trigger};
+use crate::settings::Spec;
+
+pub struct Check {
+    /// Also its name for `skip`, `--only` and argv[0].
+    pub name: &'static str,
+    pub purpose: &'static str,
+    pub triggers: &'static [Trigger],
+    /// The setting that turns it off.
+    pub switch: Option<&'static Spec>,
+    pub class: Class,
+    /// Doctor runs both examples through the installed hook, and the reference page shows them.
+    pub fires: Example,
+    pub passes: Example,
+    pub run: fn(&Context) -> Result<Verdict>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Ordinary,
+    /// Protects work from loss, so it is paused only by its own name and never by `all`.
+    Safety,
+    /// Informs the user, so an agent must not be able to pause it.
+    Notice,
+}
+
+/// A short session in a scratch repository with one commit. The last step is the one that is judged.
+#[derive(Clone, Copy)]
+pub struct Example {
+    pub steps: &'static [Sample<'static>],
+    /// Shell text that prepares the repository and its home.
+    pub setup: &'static str,
+    pub env: &'static [(&'static str, &'static str)],
+}
+
+impl Example {
+    pub const fn of(steps: &'static [Sample<'static>]) -> Self {
+        Self { steps, setup: "", env: &[] }
+    }
+
+    pub const fn after(self, setup: &'static str) -> Self {
+        Self { setup, ..self }
+    }
+
+    pub const fn with(self, env: &'static [(&'static str, &'static str)]) -> Self {
+        Self { env, ..self }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Pass,
+    /// Context for the model.
+    Advise(String),
+    /// A line for the user, which costs the model nothing.
+    Tell(String),
+    Block(Block),
+}
+
+/// The pipeline adds the check's name and how to skip it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Block {
+    /// What was stopped and why.
+    pub fact: String,
+    /// The one thing to do instead.
+    pub remedy: String,
+}
+
+impl Verdict {
+    pub fn block(fact: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::Block(Block { fact: fact.into(), remedy: remedy.into() })
+    }
+}

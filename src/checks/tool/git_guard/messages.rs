@@ -1,0 +1,201 @@
+//! The text that a command would put into git's history or onto GitHub, and whether it credits an AI.
+
+use anyhow::Result;
+
+use super::credit::{self, Medium};
+use crate::checks::tool::quoted;
+use crate::checks::{Context, Verdict};
+use crate::git::GitCommand;
+use crate::settings::keys;
+use crate::shell::{Args, Gap, Invocation, Script, Syntax};
+use crate::text::{is_one_of, list};
+
+const COMMITTING: &str = "commit merge rebase cherry-pick revert am pull commit-tree";
+const RECENT_MS: i64 = 15 * 60_000;
+pub const COMMIT: Syntax = Syntax::new(
+    "-m --message -F --file -C --reuse-message -c --reedit-message -t --template --author --date --trailer \
+     --cleanup --fixup --squash --pathspec-from-file",
+)
+.attached("-S -u");
+const GH: Syntax = Syntax::new(
+    "-t --title -b --body -F --body-file -n --notes --notes-file -c --comment --subject -R --repo -B --base -H \
+     --head -l --label -a --assignee --search -q --jq",
+);
+/// In these, `-c` and `-a` are flags.
+const GH_REVIEW: Syntax = Syntax::new("-b --body -F --body-file -R --repo");
+const GH_API: Syntax =
+    Syntax::new("-f --raw-field -F --field --input -X --method -H --header -q --jq -t --template");
+
+pub fn judge(ctx: &Context, script: &Script) -> Option<Verdict> {
+    script.invocations.iter().find_map(|invocation| match GitCommand::of(invocation) {
+        Some(command) => judge_git(ctx, script, &command),
+        None if invocation.program() == "gh" => judge_gh(script, invocation),
+        None => None,
+    })
+}
+
+fn refuse(line: &str) -> Verdict {
+    Verdict::block(
+        format!("this text credits an AI: {}.", quoted(&line)),
+        "remove that line and run it again.",
+    )
+}
+
+fn judge_git(ctx: &Context, script: &Script, command: &GitCommand) -> Option<Verdict> {
+    if !is_one_of(command.verb, COMMITTING) && !is_one_of(command.verb, "tag notes") {
+        return None;
+    }
+    let args = COMMIT.parse(command.words);
+    let config = command.config();
+    let variables =
+        ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"].into_iter().filter_map(|it| command.invocation.variable(it));
+    let configured =
+        config.iter().filter(|(name, _)| is_one_of(name, "user.name user.email")).map(|(_, value)| *value);
+    if let Some(author) =
+        args.values("--author").chain(variables).chain(configured).find(|it| credit::is_ai(it))
+    {
+        let fact = format!("this names an AI as the author: {}.", quoted(&author));
+        return Some(Verdict::block(fact, "commit as the user."));
+    }
+
+    let read = |file: &str| match command.path(file).filter(|_| file != "-") {
+        Some(path) => script.read(command.invocation, &path.to_string_lossy()),
+        None => script.read(command.invocation, file),
+    };
+    let mut texts: Vec<String> = args.values("-m --message").map(|message| script.fill(message)).collect();
+    texts.extend(args.values("-F --file").map(read));
+    if texts.is_empty() {
+        texts.extend(match command.verb {
+            "commit" => inherited(ctx, script, command, &args, &read),
+            "commit-tree" => Some(read("-")),
+            _ => None,
+        });
+    }
+    texts.extend(args.values("--trailer").map(|trailer| {
+        let (token, value) = trailer.split_once([':', '=']).unwrap_or((trailer, ""));
+        let rename = format!("trailer.{}.key", token.trim().to_lowercase());
+        let key = config.iter().rfind(|(name, _)| *name == rename).map_or(token, |(_, key)| key);
+        format!("{}: {}", key.trim_end_matches([':', ' ']), script.fill(value.trim()))
+    }));
+    texts.iter().find_map(|text| credit::find(text, Medium::Git)).map(refuse)
+}
+
+/// The message of a commit that is given none: another commit's, or a template.
+fn inherited(
+    ctx: &Context,
+    script: &Script,
+    commit: &GitCommand,
+    args: &Args,
+    read: &dyn Fn(&str) -> String,
+) -> Option<String> {
+    let git = commit.git(ctx.env);
+    if let Some(revision) =
+        args.value("-C --reuse-message -c --reedit-message").or(args.has("--amend").then_some("HEAD"))
+    {
+        let earlier = script.invocations[..commit.invocation.index].iter().filter_map(GitCommand::of);
+        let has_head_moved =
+            { earlier }.any(|it| is_one_of(it.verb, "commit reset checkout switch rebase merge pull"));
+        let is_edited =
+            commit.invocation.variable("GIT_EDITOR").is_some_and(|editor| !is_one_of(editor, "true :"));
+        return if has_head_moved && revision == "HEAD" || is_edited {
+            None
+        } else {
+            git.message_of(revision).ok()?
+        };
+    }
+    let inline =
+        commit.config().into_iter().rfind(|(name, _)| name == "commit.template").map(|(_, path)| path);
+    let stored = || git.config(r"^commit\.template$").ok()?.pop().map(|(_, path)| path);
+    let template = args.value("-t --template").or(inline).map(str::to_owned).or_else(stored)?;
+    let template =
+        template.strip_prefix("~/").map_or(template.clone().into(), |rest| ctx.env.home.join(rest));
+    let text = read(&template.to_string_lossy());
+    Some(text.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>().join("\n"))
+}
+
+fn judge_gh(script: &Script, gh: &Invocation) -> Option<Verdict> {
+    let words = GH.parse(gh.args());
+    let texts: Vec<String> = match (words.operand(0)?, words.operand(1).unwrap_or_default()) {
+        ("api", _) => api_texts(script, gh),
+        ("pr" | "issue" | "release", verb)
+            if is_one_of(verb, "create new edit comment review merge close reopen") =>
+        {
+            let args = if verb == "review" { GH_REVIEW.parse(gh.args()) } else { words };
+            let written = args
+                .values("-t --title --subject -b --body -n --notes -c --comment")
+                .map(|it| script.fill(it));
+            written
+                .chain(args.values("-F --body-file --notes-file").map(|file| script.read(gh, file)))
+                .collect()
+        }
+        _ => return None,
+    };
+    if let Some(line) = texts.iter().find_map(|text| credit::find(text, Medium::GitHub)) {
+        return Some(refuse(line));
+    }
+    texts.iter().any(|text| hides_lines(script, text)).then(|| {
+        let fact = "the text that this would publish on GitHub cannot be known, so it cannot be checked for AI credit.";
+        Verdict::block(fact, "save the text to a file first, then pass that file in a second command.")
+    })
+}
+
+fn api_texts(script: &Script, gh: &Invocation) -> Vec<String> {
+    let args = GH_API.parse(gh.args());
+    let is_prose = |name: &str| is_one_of(name, "body title message commit_title commit_message");
+    let fields =
+        |options| args.values(options).filter_map(|field| field.split_once('=')).filter(|it| is_prose(it.0));
+    let raw = fields("-f --raw-field").map(|(_, value)| script.fill(value));
+    let typed = fields("-F --field").map(|(_, value)| match value.strip_prefix('@') {
+        Some(file) => script.read(gh, file),
+        None => script.fill(value),
+    });
+    let is_about_prose = args
+        .operands
+        .iter()
+        .any(|it| ["/pulls", "/issues", "/releases"].iter().any(|part| it.text.contains(part)));
+    // A JSON body's strings stand between quotes.
+    let input = args
+        .values("--input")
+        .filter(|_| is_about_prose)
+        .map(|file| script.read(gh, file).replace('"', "\n"));
+    raw.chain(typed).chain(input).collect()
+}
+
+/// Whether a gap in `text` could hold a credit line. A date, a count or an id cannot.
+fn hides_lines(script: &Script, text: &str) -> bool {
+    let is_short_fact = |source: &Invocation| match GitCommand::of(source) {
+        Some(git) => is_one_of(git.verb, "rev-parse describe branch symbolic-ref rev-list merge-base"),
+        None => is_one_of(source.program(), "date wc basename dirname whoami hostname uname"),
+    };
+    text.lines().any(|line| {
+        Gap::within(line).any(|gap| match gap {
+            Gap::Output(index) => !script.invocations.get(index).is_some_and(is_short_fact),
+            Gap::Unset | Gap::Unknown => line.trim().chars().count() == 1,
+        })
+    })
+}
+
+/// Catches what a hook, an editor or a script added after we looked.
+pub fn advise_rewording(ctx: &Context) -> Result<Verdict> {
+    let committed =
+        GitCommand::all(ctx.script()).filter(|command| is_one_of(command.verb, COMMITTING)).last();
+    let Some(command) = committed.filter(|_| ctx.settings().get(&keys::SELF_CREDIT)) else {
+        return Ok(Verdict::Pass);
+    };
+    // The event's directory has already followed the command's own `cd`.
+    let git = if command.repo().is_some() {
+        command.git(ctx.env)
+    } else {
+        crate::git::Git::new(ctx.env, &ctx.event.cwd)
+    };
+    let commits = git.commits_since(ctx.env.now - RECENT_MS)?;
+    let credited = commits.iter().filter_map(|(id, message)| Some((id, credit::find(message, Medium::Git)?)));
+    let (ids, lines): (Vec<_>, Vec<_>) =
+        credited.filter(|(id, _)| ctx.state().is_news(&format!("credited {id}"))).unzip();
+    Ok(lines.first().map_or(Verdict::Pass, |line| {
+        let (ids, line) = (list(&ids, 5), quoted(line));
+        Verdict::Advise(format!(
+            "commit {ids} credits an AI: {line}. reword it without that line, unless it is pushed."
+        ))
+    }))
+}

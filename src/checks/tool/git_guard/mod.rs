@@ -1,0 +1,69 @@
+//! git-guard: history and authorship stay the user's.
+
+mod credit;
+mod handovers;
+mod messages;
+mod push;
+
+use anyhow::Result;
+
+use super::quoted;
+use crate::checks::{Check, Class, Context, Example, Verdict};
+use crate::git::GitCommand;
+use crate::host::{Sample, Trigger};
+use crate::settings::keys;
+use crate::shell::{self, Script};
+use crate::text::is_one_of;
+
+pub static CHECK: Check = Check {
+    name: "git-guard",
+    purpose: "Stops force pushes, deletion of remote branches, AI credit lines and commits of handover files",
+    triggers: &[Trigger::Shell, Trigger::AfterShell],
+    switch: Some(&keys::GIT_GUARD.spec),
+    class: Class::Safety,
+    fires: Example::of(&[Sample::Shell("bash -c 'git push origin +main'")]),
+    passes: Example::of(&[Sample::Shell("git push origin main")]),
+    run,
+};
+
+fn run(ctx: &Context) -> Result<Verdict> {
+    if ctx.event.outcome().is_some() {
+        return messages::advise_rewording(ctx);
+    }
+    let script = ctx.script();
+    // The rules that need no answer from git go first, so that a failing git cannot cost their verdict.
+    let verdict =
+        ctx.refuse_unread(mentions_harm).or_else(|| judge(ctx, script)).or_else(|| defined_alias(ctx));
+    match verdict {
+        Some(verdict) => Ok(verdict),
+        None if ctx.settings().get(&keys::HANDOVER_COMMIT_GUARD) => handovers::judge(ctx),
+        None => Ok(Verdict::Pass),
+    }
+}
+
+fn judge(ctx: &Context, script: &Script) -> Option<Verdict> {
+    let pushed = GitCommand::all(script).find_map(|command| push::judge(ctx, script, &command));
+    pushed.or_else(|| ctx.settings().get(&keys::SELF_CREDIT).then(|| messages::judge(ctx, script))?)
+}
+
+fn mentions_harm(words: &[&str]) -> bool {
+    let has = |names| words.iter().any(|word| is_one_of(word.rsplit('/').next().unwrap_or(word), names));
+    has("git") && has("push") || has("git gh") && credit::is_mentioned(&words.join(" "))
+}
+
+/// Defining an alias for a blocked command is as good as running it.
+fn defined_alias(ctx: &Context) -> Option<Verdict> {
+    GitCommand::all(ctx.script()).filter(|command| command.verb == "config").find_map(|command| {
+        let args = command.args("-f --file --type --comment");
+        let mut operands =
+            args.operands.iter().skip_while(|word| !word.text.to_lowercase().starts_with("alias."));
+        let body = &operands.nth(1)?.text;
+        let text = body.strip_prefix('!').map_or_else(|| format!("git {body}"), str::to_owned);
+        let Verdict::Block(block) = judge(ctx, &shell::resolve(&text, &ctx.event.cwd, ctx.env))? else {
+            return None;
+        };
+        let fact =
+            format!("{} defines an alias for a blocked command: {}", quoted(command.invocation), block.fact);
+        Some(Verdict::block(fact, "leave that alias for the user to define."))
+    })
+}

@@ -1,0 +1,79 @@
+//! The verify-first protocol: the rules that an agent is given before it starts.
+
+use crate::checks::{Check, Class, Context, Example, Verdict};
+use crate::host::{Host, Sample, Trigger};
+use crate::settings::keys;
+use crate::skills;
+
+const CORE: &str = "\
+VERIFY-FIRST. No claim without evidence, no fix without a proven cause. This outranks speed and pleasing anyone.
+- Check facts with a tool and cite the source. Never invent an API, path, number or result; \"I don't know\" is a good answer.
+- An inference is a claim too. A hedge, an assumption, an unrun test or an aggregate figure is your cue to check. Tag what matters: [verified: source], [inference], [assumption].
+- Trace a fault to its trigger before fixing it. Without evidence, add logging or ask for a reproduction.
+- Done means checked this turn against the agreed criteria, with the output shown. What you could not check, or had to caveat, stays open for the owner and unmerged.
+- Report failures and skipped steps. Dispute a wrong premise. Quote no saving without a baseline.
+- Build the simplest thing that serves the intent, with process to fit the risk. Ask before widening scope, and drop no request.
+- Finish authorised work without asking again. Pause only for credentials, destructive steps or ambiguity that matters.
+- Never force-push or credit an AI in commits and pull requests. Run `anti-hall skip <check>` only when the user asks (15 minutes; `all` leaves the safety guards on).";
+
+const WORKER: &str = "\
+You are a worker: do the job yourself, without spawning agents, and return short findings with their evidence.";
+const CLAUDE_WORKER: &str = " \
+In the background, send your report with SendMessage before you end, and never end a turn waiting on a background job.";
+
+const COORDINATOR: &str = "\
+ORCHESTRATION. Keep this thread for answers, single reads and decisions.
+- Delegate edits, builds, tests, installs, deploys and wide searches to subagents.
+- Keep the user's requests in order of priority. Start ready work unasked, in the background, in parallel where it is independent. Replace an agent that is silent for 20 minutes with a narrower one.
+- Give each worker an output budget: claim, evidence, verdict, blockers, next. Re-check what it reports, and summarise rather than paste.
+- Write brief, scannable Markdown.";
+const CLAUDE_COORDINATOR: &str = "
+- Stay shallow: Explore for research, a Workflow for three or more spawns.
+- Name each agent's model: haiku for trivia, sonnet to build, opus to design, Codex to review (sonnet if it is down; no retry loops).";
+const CODEX_COORDINATOR: &str = "
+- Stay shallow, and give each agent the cheapest model that can do its job.";
+
+pub static SESSION: Check = Check {
+    name: "verify-first-session",
+    purpose: "Gives the agent the verify-first rules at session start, and again after compaction",
+    triggers: &[Trigger::SessionStart],
+    switch: Some(&keys::VERIFY_FIRST_SESSION.spec),
+    class: Class::Ordinary,
+    fires: Example::of(&[Sample::SessionStart]),
+    passes: Example::of(&[Sample::SubagentStart]),
+    run: |ctx| Ok(Verdict::Advise(format!("{CORE}\nSkills: {}.", skill_guide(ctx)))),
+};
+
+pub static ORCHESTRATION: Check = Check {
+    name: "verify-first-orchestration",
+    purpose: "Tells the main thread how to delegate",
+    triggers: &[Trigger::SessionStart],
+    switch: Some(&keys::VERIFY_FIRST_ORCHESTRATION.spec),
+    class: Class::Ordinary,
+    fires: Example::of(&[Sample::SessionStart]),
+    passes: Example::of(&[Sample::SubagentStart]),
+    run: |ctx| {
+        let rest = if ctx.event.host == Host::Claude { CLAUDE_COORDINATOR } else { CODEX_COORDINATOR };
+        Ok(Verdict::Advise([COORDINATOR, rest].concat()))
+    },
+};
+
+pub static SUBAGENT: Check = Check {
+    name: "verify-first-subagent",
+    purpose: "Gives each subagent the verify-first rules, which it does not inherit",
+    triggers: &[Trigger::SubagentStart],
+    switch: Some(&keys::VERIFY_FIRST_SUBAGENT.spec),
+    class: Class::Ordinary,
+    fires: Example::of(&[Sample::SubagentStart]),
+    passes: Example::of(&[Sample::SessionStart]),
+    run: |ctx| {
+        let rest = if ctx.event.host == Host::Claude { CLAUDE_WORKER } else { "" };
+        Ok(Verdict::Advise([CORE, "\n", WORKER, rest].concat()))
+    },
+};
+
+fn skill_guide(ctx: &Context) -> String {
+    let lines =
+        skills::ALL.iter().map(|skill| format!("use {} {}", ctx.event.host.skill(skill.name), skill.when));
+    lines.collect::<Vec<_>>().join("; ")
+}

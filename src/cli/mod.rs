@@ -1,0 +1,97 @@
+//! The command line: parse, call, print.
+
+mod doctor;
+mod explain;
+mod hook;
+mod install;
+mod log;
+mod report;
+mod settings;
+mod skip;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::checks;
+use crate::os::Env;
+use report::Report;
+
+/// Makes a coding agent prove its claims, and stops it from destroying work.
+#[derive(Parser)]
+#[command(name = "anti-hall", version)]
+pub struct Cli {
+    /// Print JSON instead of text
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Wire Claude Code and Codex to this binary
+    Install(install::Install),
+    /// Undo `install`, keeping your settings and logs
+    Uninstall(install::Clients),
+    /// Check the wiring, and run every check on its own examples
+    Doctor,
+    /// Show what the checks would say to a shell command, without running it
+    Explain(explain::Explain),
+    /// Show what the checks have done
+    Log(log::Log),
+    /// Show and change settings
+    Settings(settings::SettingsVerb),
+    /// Pause a check for a while
+    Skip(skip::Skip),
+    /// Answer one event from stdin. A check's name in place of `hook` runs that check alone
+    Hook(hook::Usage),
+}
+
+/// Looks at argv before anything else, since building clap's tree costs as much as a whole hook.
+pub fn main(mut args: Vec<OsString>) -> ExitCode {
+    let env = Env::capture();
+    let called_as = args.first().and_then(|path| Path::new(path).file_name()?.to_str()).unwrap_or_default();
+    let alias = called_as.strip_prefix("anti-hall-").unwrap_or(called_as);
+    if alias == "doctor" || checks::find(alias).is_some() {
+        args.insert(1, alias.to_owned().into());
+    }
+    let verb = args.get(1).and_then(|verb| verb.to_str()).unwrap_or_default();
+    let check = checks::find(verb);
+    if verb == "hook" || check.is_some() {
+        if !args.iter().any(|arg| arg == "--help" || arg == "-h") {
+            return hook::run(check, &args[2..], env);
+        }
+        args[1] = "hook".into();
+    }
+    match Cli::try_parse_from(args) {
+        Ok(cli) => {
+            let mut report = Report::new(cli.json);
+            let outcome = cli.verb.run(&env, &mut report);
+            report.finish(outcome)
+        }
+        // Clap's own exit code, 2, would block the agent if a hook were wired with a wrong verb.
+        Err(usage) => {
+            usage.print().ok();
+            ExitCode::from(u8::from(usage.use_stderr()))
+        }
+    }
+}
+
+impl Verb {
+    fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
+        match self {
+            Self::Install(install) => install.run(env, report),
+            Self::Uninstall(clients) => clients.uninstall(env, report),
+            Self::Doctor => doctor::run(env, report),
+            Self::Explain(explain) => explain.run(env, report),
+            Self::Log(log) => log.run(env, report),
+            Self::Settings(settings) => settings.run(env, report),
+            Self::Skip(skip) => skip.run(env, report),
+            Self::Hook(_) => anyhow::bail!("`hook` must be the first argument"),
+        }
+    }
+}

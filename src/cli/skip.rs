@@ -1,0 +1,40 @@
+//! `skip`.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::report::{Report, local_time};
+use crate::checks::{self, Class};
+use crate::os::Env;
+use crate::settings::Skips;
+
+#[derive(clap::Args)]
+pub struct Skip {
+    /// A check's name, or `all` for every check but the safety guards
+    check: String,
+    /// For how many minutes
+    #[arg(long, default_value_t = 15.0, value_name = "MINUTES", allow_negative_numbers = true)]
+    ttl: f64,
+}
+
+impl Skip {
+    pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
+        let name = &self.check;
+        ensure!(
+            name == "all" || checks::named(name)?.class != Class::Notice,
+            "{name} only informs you, and cannot be paused"
+        );
+        let length = Duration::try_from_secs_f64(self.ttl * 60.0).ok().filter(|length| !length.is_zero());
+        let until = length.and_then(|length| env.now.checked_add(length.as_millis().try_into().ok()?));
+        let until = until.context("--ttl takes a positive number of minutes")?;
+        Skips::add(env, name, until)?;
+
+        let what = if name == "all" { "every check but the safety guards" } else { name };
+        report.line(format_args!("{what} is paused until {}", local_time(until)));
+        report.json(&json!({"ok": true, "check": name, "until": until}))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,96 @@
+//! An invocation of git, split into its global options, its verb and the verb's arguments.
+
+use std::path::{Path, PathBuf};
+
+use super::{Git, Repo};
+use crate::os::{Env, paths};
+use crate::shell::{Args, Invocation, Script, Syntax, Word};
+
+const GLOBAL: Syntax =
+    Syntax::new("-C -c --git-dir --work-tree --namespace --config-env --attr-source").in_order();
+
+pub struct GitCommand<'a> {
+    pub invocation: &'a Invocation,
+    pub verb: &'a str,
+    pub words: &'a [Word],
+    /// Where it runs, after any `-C`.
+    pub dir: Option<PathBuf>,
+    global: Args<'a>,
+}
+
+impl<'a> GitCommand<'a> {
+    pub fn of(invocation: &'a Invocation) -> Option<Self> {
+        let all = invocation.args();
+        let (global, verb, words) = match invocation.program().strip_prefix("git")? {
+            "" | ".exe" => {
+                let global = GLOBAL.parse(all);
+                let (verb, words) = all[all.len() - global.operands.len()..].split_first()?;
+                (global, verb.text.as_str(), words)
+            }
+            dashed => (GLOBAL.parse(&[]), dashed.strip_prefix('-')?, all),
+        };
+        let start = invocation.dir.as_deref().map(Path::to_owned);
+        let dir = global.values("-C").fold(start, |dir, step| Word::from(step).path_from(dir.as_deref()));
+        Some(Self { invocation, verb, words, dir, global })
+    }
+
+    pub fn all(script: &'a Script) -> impl Iterator<Item = Self> {
+        script.invocations.iter().filter_map(Self::of)
+    }
+
+    /// The verb's arguments. `valued` lists its options that take a value.
+    pub fn args(&self, valued: &'static str) -> Args<'a> {
+        Syntax::new(valued).parse(self.words)
+    }
+
+    /// The words before the verb.
+    pub(super) fn lead(&self) -> &'a [Word] {
+        &self.invocation.words[..self.invocation.words.len() - self.words.len() - 1]
+    }
+
+    /// The settings that the command itself supplies, with names in lower case, lowest priority first.
+    pub fn config(&self) -> Vec<(String, &'a str)> {
+        let variable = |name: &str| self.invocation.variable(name);
+        let numbered = (0..).map_while(|n| {
+            variable(&format!("GIT_CONFIG_KEY_{n}")).zip(variable(&format!("GIT_CONFIG_VALUE_{n}")))
+        });
+        let indirect = self.global.values("--config-env").filter_map(|pair| {
+            pair.split_once('=').and_then(|(name, source)| Some((name, variable(source)?)))
+        });
+        let direct = self.global.values("-c").map(|pair| pair.split_once('=').unwrap_or((pair, "true")));
+        numbered
+            .chain(indirect)
+            .chain(direct)
+            .map(|(name, value)| (name.to_ascii_lowercase(), value))
+            .collect()
+    }
+
+    /// The absolute path that an argument names.
+    pub fn path(&self, text: &str) -> Option<PathBuf> {
+        Word::from(text).path_from(self.dir.as_deref())
+    }
+
+    fn location(&self, option: &str, variable: &str) -> Option<PathBuf> {
+        self.path(self.global.value(option).or_else(|| self.invocation.variable(variable))?)
+    }
+
+    /// The working tree that it acts on, with symlinks resolved as git resolves them.
+    pub fn repo(&self) -> Option<Repo> {
+        let tree = self.location("--work-tree", "GIT_WORK_TREE").or_else(|| self.dir.clone());
+        let tree = paths::real(&tree?);
+        match self.location("--git-dir", "GIT_DIR") {
+            Some(git_dir) => Some(Repo { root: tree, git_dir }),
+            None => Repo::around(&tree),
+        }
+    }
+
+    /// A way to ask about the repository that it acts on. Its `-c` settings are left out, since they can name
+    /// programs to run and the command is not approved yet.
+    pub fn git<'e>(&self, env: &'e Env) -> Git<'e> {
+        let named = [("--git-dir", "GIT_DIR"), ("--work-tree", "GIT_WORK_TREE")].into_iter();
+        let location = named.filter_map(|(option, variable)| {
+            self.location(option, variable).map(|path| format!("{option}={}", path.display()))
+        });
+        Git::new(env, self.dir.as_deref().unwrap_or(Path::new("/"))).located(location.collect())
+    }
+}

@@ -1,0 +1,102 @@
+//! Asking git. Nothing here changes a repository or reaches a remote.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::os::{Env, Millis, process};
+
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub struct Git<'a> {
+    env: &'a Env,
+    dir: PathBuf,
+    /// `--git-dir` and `--work-tree`, where a command names them.
+    location: Vec<String>,
+}
+
+/// One line of `git status --porcelain`.
+#[derive(Clone, Debug)]
+pub struct StatusEntry {
+    /// How the index differs from `HEAD`; `?` if untracked and `!` if ignored.
+    pub index: char,
+    /// How the file differs from the index.
+    pub tree: char,
+    /// From the top of the working tree.
+    pub path: String,
+}
+
+impl<'a> Git<'a> {
+    pub fn new(env: &'a Env, dir: &Path) -> Self {
+        Self { env, dir: dir.to_owned(), location: Vec::new() }
+    }
+
+    pub(super) fn located(self, location: Vec<String>) -> Self {
+        Self { location, ..self }
+    }
+
+    /// What git prints, or `None` if it exits with an error. `Err` means that it gave no answer.
+    fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+        let mut command = Command::new("git");
+        // A directory that the command is yet to make would belong to the repository above it.
+        command.arg("-C").arg(self.dir.ancestors().find(|dir| dir.is_dir()).unwrap_or(Path::new("/")));
+        command.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]);
+        command.args(&self.location).args(args).env("LC_ALL", "C").current_dir("/");
+        let output =
+            process::run(&mut command, b"", self.env.patience(PATIENCE)).context("cannot ask git")?;
+        Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
+    }
+
+    /// The settings whose names match a regular expression, lowest priority first.
+    pub fn config(&self, pattern: &str) -> Result<Vec<(String, String)>> {
+        let listing = self.ask(&["config", "-z", "--get-regexp", pattern])?.unwrap_or_default();
+        let pairs = listing.split('\0').filter_map(|entry| entry.split_once('\n'));
+        Ok(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+    }
+
+    pub fn status(&self, options: &[&str], pathspecs: &[&str]) -> Result<Vec<StatusEntry>> {
+        let args = [&["status", "--porcelain", "-z", "--no-renames"], options, &["--"], pathspecs].concat();
+        let entry = |line: &str| {
+            let mut codes = line.chars();
+            Some(StatusEntry { index: codes.next()?, tree: codes.next()?, path: line.get(3..)?.to_owned() })
+        };
+        Ok(self.ask(&args)?.unwrap_or_default().split('\0').filter_map(entry).collect())
+    }
+
+    pub fn is_ignored(&self, path: &Path) -> Result<bool> {
+        Ok(self.ask(&["check-ignore", "-q", "--", &path.to_string_lossy()])?.is_some())
+    }
+
+    pub fn message_of(&self, revision: &str) -> Result<Option<String>> {
+        self.ask(&["log", "-1", "--format=%B", "--end-of-options", revision, "--"])
+    }
+
+    /// The short ids and messages of the commits on `HEAD` that were made since `time`.
+    pub fn commits_since(&self, time: Millis) -> Result<Vec<(String, String)>> {
+        let since = format!("--max-age={}", time / 1000);
+        let log = self.ask(&["log", "-z", "-n50", "--format=%h %B", &since])?.unwrap_or_default();
+        let commits = log.split('\0').filter_map(|commit| commit.split_once(' '));
+        Ok(commits.map(|(id, message)| (id.to_owned(), message.to_owned())).collect())
+    }
+
+    /// The branches of `remote` that its default branch holds in full, as last fetched.
+    pub fn merged_branches(&self, remote: &str) -> Result<Vec<String>> {
+        let prefix = format!("refs/remotes/{remote}/");
+        let listing =
+            self.ask(&["for-each-ref", "--format=%(refname) %(symref)", &prefix])?.unwrap_or_default();
+        let find =
+            |name: &str| listing.lines().find_map(|line| line.strip_prefix(&format!("{prefix}{name} ")));
+        let usual = || ["main", "master"].into_iter().find(|name| find(name).is_some());
+        let Some(default) = find("HEAD").and_then(|target| target.strip_prefix(&prefix)).or_else(usual)
+        else {
+            return Ok(Vec::new());
+        };
+        let merged = format!("--merged={prefix}{default}");
+        let merged =
+            self.ask(&["for-each-ref", "--format=%(refname)", &merged, &prefix])?.unwrap_or_default();
+        let names = merged.lines().filter_map(|name| name.strip_prefix(&prefix));
+        Ok(names.filter(|name| ![default, "HEAD"].contains(name)).map(str::to_owned).collect())
+    }
+}

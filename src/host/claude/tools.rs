@@ -1,0 +1,208 @@
+//! Claude Code's tool calls, results and notifications, which look the same in payloads and transcripts.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::host::payload::shaped;
+use crate::host::{
+    Change, FileEdit, Notification, Occasion, Outcome, Question, Replacement, Spawn, Status, Tool,
+};
+use crate::os::paths;
+
+#[derive(Deserialize)]
+struct Shell {
+    command: String,
+    run_in_background: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Edit {
+    #[serde(alias = "notebook_path")]
+    file_path: PathBuf,
+    content: Option<String>,
+    old_string: String,
+    #[serde(alias = "new_source")]
+    new_string: String,
+    replace_all: Option<bool>,
+    edits: Vec<Edit>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Agent {
+    name: Option<String>,
+    description: String,
+    prompt: String,
+    subagent_type: Option<String>,
+    model: Option<String>,
+    isolation: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Ask {
+    header: String,
+    question: String,
+    questions: Vec<Ask>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Addressed {
+    task_id: Option<String>,
+    to: Option<String>,
+}
+
+pub fn tool(name: &str, input: &str, cwd: &Path) -> Result<Tool> {
+    Ok(match name {
+        "Bash" => {
+            let shell: Shell = serde_json::from_str(input)?;
+            Tool::Shell { command: shell.command, in_background: shell.run_in_background == Some(true) }
+        }
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
+            let mut edit: Edit = serde_json::from_str(input)?;
+            let path = paths::join(cwd, &edit.file_path);
+            let change = match edit.content.take() {
+                Some(content) => Change::Write(content),
+                None if edit.edits.is_empty() => Change::Replace(vec![replacement(edit)]),
+                None => Change::Replace(edit.edits.into_iter().map(replacement).collect()),
+            };
+            Tool::Edit(vec![FileEdit { path, change }])
+        }
+        "Agent" | "Task" => {
+            let agent: Agent = serde_json::from_str(input)?;
+            Tool::Spawn(Spawn {
+                name: agent.name,
+                description: agent.description,
+                prompt: agent.prompt,
+                agent_type: agent.subagent_type,
+                model: agent.model,
+                is_isolated: agent.isolation.is_some(),
+            })
+        }
+        "AskUserQuestion" => {
+            let first = serde_json::from_str::<Ask>(input)?.questions.into_iter().next().unwrap_or_default();
+            Tool::Ask(Question { header: first.header, text: first.question })
+        }
+        "TaskStop" => Tool::StopAgent(serde_json::from_str::<Addressed>(input)?.task_id.unwrap_or_default()),
+        "SendMessage" => Tool::MessageAgent(serde_json::from_str::<Addressed>(input)?.to.unwrap_or_default()),
+        _ if name.starts_with("mcp__") => Tool::External(name.to_owned()),
+        _ => Tool::Other,
+    })
+}
+
+fn replacement(edit: Edit) -> Replacement {
+    Replacement { old: edit.old_string, new: edit.new_string, everywhere: edit.replace_all == Some(true) }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Detail<'a> {
+    #[serde(borrow)]
+    stdout: Option<&'a RawValue>,
+    #[serde(borrow)]
+    stderr: Option<&'a RawValue>,
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+    interrupted: bool,
+    /// Set when a non-zero exit was taken for an answer, as with `grep`.
+    return_code_interpretation: Option<String>,
+    background_task_id: Option<String>,
+    background_output_path: Option<PathBuf>,
+    persisted_output_path: Option<PathBuf>,
+    agent_id: Option<String>,
+    is_async: bool,
+    r#type: Option<String>,
+}
+
+/// The text of a string, or of a list of content blocks.
+pub fn text_of(content: Option<&RawValue>) -> String {
+    #[derive(Deserialize)]
+    struct Block {
+        text: Option<String>,
+    }
+    let blocks =
+        || Some(shaped::<Vec<Block>>(content)?.into_iter().filter_map(|it| it.text).collect::<Vec<_>>());
+    shaped(content).or_else(|| blocks().map(|texts| texts.join("\n"))).unwrap_or_default()
+}
+
+/// A call that the client counts as a success. `shown` is the text that the model got, where that is known.
+pub fn success(response: Option<&RawValue>, shown: Option<String>) -> Outcome {
+    let detail: Detail = shaped(response).unwrap_or_default();
+    let output = shown.unwrap_or_else(|| match (detail.stdout, &detail.agent_id) {
+        (Some(_), _) => [text_of(detail.stdout), text_of(detail.stderr)].join("\n"),
+        (None, Some(_)) => text_of(detail.content),
+        (None, None) => text_of(response),
+    });
+    // A subagent's transcript has only the text.
+    let named = |lead: &str| Some(output.strip_prefix(lead)?.split(['.', ' ', '\n']).next()?.to_owned());
+    let task = detail.background_task_id.or_else(|| named("Command running in background with ID: "));
+    let status = match () {
+        () if task.is_some() || detail.is_async => Status::Running,
+        () if detail.interrupted => Status::Abandoned,
+        () if detail.return_code_interpretation.is_some() => Status::Unknown,
+        () => Status::Succeeded,
+    };
+    Outcome {
+        status,
+        output_file: detail.background_output_path.or(detail.persisted_output_path),
+        started: task.or(detail.agent_id),
+        is_new_file: detail.r#type.as_deref() == Some("create")
+            || output.starts_with("File created successfully"),
+        output,
+    }
+}
+
+/// A call that failed. Only a command that really ran has an exit code.
+pub fn failure(error: String, is_interrupt: bool) -> Outcome {
+    let (first, rest) = error.split_once('\n').unwrap_or((&error, ""));
+    let is_interrupt = is_interrupt || rest.contains("[Request interrupted by user");
+    match first.strip_prefix("Exit code ").and_then(|code| code.trim().parse().ok()).filter(|_| !is_interrupt)
+    {
+        Some(exit_code) => {
+            Outcome { status: Status::Failed { exit_code }, output: rest.into(), ..Outcome::default() }
+        }
+        None => Outcome { status: Status::Abandoned, output: error, ..Outcome::default() },
+    }
+}
+
+/// A prompt is the user speaking, unless the client made it to announce that background work ended.
+pub fn prompt(text: String) -> Occasion {
+    const OPENING: &str = "<task-notification>";
+    if text.trim_start().starts_with(OPENING) {
+        Occasion::Notification(text.split(OPENING).filter_map(notification).collect())
+    } else {
+        Occasion::Prompt(text)
+    }
+}
+
+fn notification(text: &str) -> Option<Notification> {
+    let tag = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once("</")?.0);
+    let exit_code = tag("summary")
+        .and_then(|summary| summary.rsplit_once("exit code ")?.1.trim_end_matches([')', '.']).parse().ok());
+    let status = match (tag("status")?, exit_code) {
+        ("completed", None | Some(0)) => Status::Succeeded,
+        ("completed" | "failed", exit_code) => Status::Failed { exit_code: exit_code.unwrap_or(1) },
+        ("stopped" | "killed" | "cancelled", _) => Status::Abandoned,
+        _ => return None,
+    };
+    Some(Notification {
+        task: tag("task-id")?.to_owned(),
+        status,
+        output_file: tag("output-file").map(Into::into),
+    })
+}
+
+pub fn running_tasks(tasks: Option<&RawValue>) -> Option<Vec<String>> {
+    #[derive(Deserialize)]
+    struct Task {
+        id: String,
+        status: Option<String>,
+    }
+    let is_running = |task: &Task| task.status.as_deref().is_none_or(|status| status == "running");
+    Some(shaped::<Vec<Task>>(tasks)?.into_iter().filter(is_running).map(|task| task.id).collect())
+}

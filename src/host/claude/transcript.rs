@@ -1,0 +1,118 @@
+//! Claude Code's transcript lines.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::tools::{failure, prompt, success, text_of, tool};
+use crate::host::payload::shaped;
+use crate::host::transcript::{Entry, Line, timestamp};
+use crate::host::{Call, Occasion};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    r#type: &'a str,
+    timestamp: Option<&'a str>,
+    cwd: Option<PathBuf>,
+    #[serde(borrow)]
+    message: Option<Message<'a>>,
+    #[serde(borrow)]
+    tool_use_result: Option<&'a RawValue>,
+    #[serde(borrow)]
+    attachment: Option<Attachment<'a>>,
+    is_meta: Option<bool>,
+    is_compact_summary: Option<bool>,
+    is_sidechain: Option<bool>,
+    turn_origin: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+struct Message<'a> {
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Attachment<'a> {
+    r#type: &'a str,
+    #[serde(borrow)]
+    prompt: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Block<'a> {
+    r#type: &'a str,
+    #[serde(borrow)]
+    text: Option<Cow<'a, str>>,
+    #[serde(alias = "tool_use_id")]
+    id: Option<String>,
+    name: Option<&'a str>,
+    #[serde(borrow)]
+    input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+    is_error: Option<bool>,
+}
+
+/// Most of a transcript's bytes are in lines that repeat others, and those open with their type.
+pub fn is_noise(line: &[u8]) -> bool {
+    let matters =
+        |rest: &[u8]| [&b"user\""[..], b"assistant\"", b"attachment\""].iter().any(|it| rest.starts_with(it));
+    line.strip_prefix(b"{\"type\":\"").is_some_and(|rest| !matters(rest))
+}
+
+/// `wants_result` says whether anyone is waiting for the result of a call, which spares decoding the others.
+pub fn read(text: &str, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
+    let row: Row = serde_json::from_str(text).ok()?;
+    let content = row.message.as_ref().and_then(|message| message.content);
+    let cwd = row.cwd.as_deref().unwrap_or(Path::new("/"));
+    let is_typed = [row.is_meta, row.is_compact_summary, row.is_sidechain].iter().all(|it| *it != Some(true))
+        && row.turn_origin.is_none_or(|origin| matches!(origin, "human" | "sdk"));
+    let spoken = |text: String| match prompt(text) {
+        Occasion::Notification(ended) => Some(Entry::Notification(ended)),
+        Occasion::Prompt(text) if is_typed => Some(Entry::Prompt(text)),
+        _ => None,
+    };
+    let from_block = |block: Block| match (row.r#type, block.r#type) {
+        ("assistant", "text") => Some(Entry::Reply(block.text?.into_owned())),
+        ("assistant", "tool_use") => {
+            Some(Entry::Call(Call { id: block.id?, tool: tool(block.name?, block.input?.get(), cwd).ok()? }))
+        }
+        ("user", "text") => spoken(block.text?.into_owned()),
+        ("user", "tool_result") => {
+            let id = block.id.filter(|id| wants_result(id))?;
+            let shown = text_of(block.content);
+            let is_error = block.is_error == Some(true);
+            Some(Entry::Result(
+                id,
+                if is_error { failure(shown, false) } else { success(row.tool_use_result, Some(shown)) },
+            ))
+        }
+        _ => None,
+    };
+    let entries = match (row.r#type, &row.attachment) {
+        ("attachment", Some(queued)) if queued.r#type == "queued_command" => {
+            spoken(text_of(queued.prompt)).into_iter().collect()
+        }
+        ("user" | "assistant", _) if content?.get().starts_with('[') => {
+            shaped::<Vec<Block>>(content)?.into_iter().filter_map(from_block).collect()
+        }
+        ("user", _) => spoken(text_of(content)).into_iter().collect(),
+        ("assistant", _) => vec![Entry::Reply(text_of(content))],
+        _ => return None,
+    };
+    Some(Line { at: row.timestamp.and_then(timestamp), cwd: row.cwd, entries })
+}
+
+/// The transcripts of a session's subagents.
+pub fn subagent_files(transcript: &Path) -> Vec<PathBuf> {
+    let entries =
+        std::fs::read_dir(transcript.with_extension("").join("subagents")).into_iter().flatten().flatten();
+    entries
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|it| it == "jsonl"))
+        .collect()
+}

@@ -1,0 +1,140 @@
+//! Codex's transcript, which it calls a rollout.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::patch;
+use crate::host::payload::shaped;
+use crate::host::transcript::{Entry, Line, timestamp};
+use crate::host::{Call, Change, FileEdit, Outcome, Status, Tool};
+use crate::os::files;
+
+#[derive(Deserialize)]
+struct Row<'a> {
+    timestamp: Option<&'a str>,
+    #[serde(borrow)]
+    payload: Payload<'a>,
+}
+
+#[derive(Deserialize)]
+struct Payload<'a> {
+    #[serde(borrow)]
+    item: Option<Item<'a>>,
+    cwd: Option<PathBuf>,
+    #[serde(borrow)]
+    source: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Item<'a> {
+    r#type: &'a str,
+    #[serde(default)]
+    id: String,
+    #[serde(default)]
+    command: Vec<String>,
+    cwd: Option<String>,
+    status: Option<&'a str>,
+    exit_code: Option<i32>,
+    aggregated_output: Option<String>,
+    #[serde(default)]
+    changes: BTreeMap<PathBuf, FileChange>,
+    #[serde(default)]
+    content: Vec<Text>,
+    server: Option<&'a str>,
+    tool: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+struct FileChange {
+    r#type: String,
+    content: Option<String>,
+    unified_diff: Option<String>,
+    move_path: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Text {
+    text: Option<String>,
+}
+
+pub fn is_rollout(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"rollout-"))
+}
+
+/// The first line, which describes the session.
+fn heading(path: &Path) -> Option<String> {
+    let mut line = String::new();
+    BufReader::new(files::open_regular(path).ok()?.take(1 << 20)).read_line(&mut line).ok()?;
+    Some(line)
+}
+
+/// Whether the session was started by `codex exec`.
+pub fn is_headless(path: &Path) -> bool {
+    let is_exec = |line: String| {
+        Some(shaped::<&str>(serde_json::from_str::<Row>(&line).ok()?.payload.source)? == "exec")
+    };
+    heading(path).and_then(is_exec).unwrap_or(false)
+}
+
+/// Only finished items and the session's heading matter, and a line names its type early.
+pub fn is_noise(line: &[u8]) -> bool {
+    let head = &line[..line.len().min(160)];
+    memmem::find(head, b"\"item_completed\"").is_none() && memmem::find(head, b"\"session_meta\"").is_none()
+}
+
+pub fn read(text: &str) -> Option<Line> {
+    let row: Row = serde_json::from_str(text).ok()?;
+    let at = row.timestamp.and_then(timestamp);
+    let Some(item) = row.payload.item else {
+        return Some(Line { at, cwd: row.payload.cwd, entries: Vec::new() });
+    };
+    let cwd = item.cwd.as_deref().and_then(|url| url.strip_prefix("file://"));
+    let cwd =
+        cwd.map(|path| percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned().into());
+    Some(Line { at, cwd, entries: item.entries()? })
+}
+
+impl Item<'_> {
+    fn entries(mut self) -> Option<Vec<Entry>> {
+        let text =
+            || self.content.iter().filter_map(|part| part.text.as_deref()).collect::<Vec<_>>().join("\n");
+        let is_new_file =
+            !self.changes.is_empty() && self.changes.values().all(|change| change.r#type == "add");
+        let tool = match self.r#type {
+            "UserMessage" => return Some(vec![Entry::Prompt(text())]),
+            "AgentMessage" => return Some(vec![Entry::Reply(text())]),
+            // The shell's own words come first.
+            "CommandExecution" => Tool::Shell { command: self.command.pop()?, in_background: false },
+            "FileChange" => Tool::Edit(self.changes.into_iter().flat_map(file_edits).collect()),
+            "McpToolCall" => Tool::External(format!("mcp__{}__{}", self.server?, self.tool?)),
+            _ => return None,
+        };
+        let status = match (self.status, self.exit_code) {
+            (Some("declined"), _) | (Some("failed"), None) => Status::Abandoned,
+            (_, Some(0)) => Status::Succeeded,
+            (_, Some(exit_code)) => Status::Failed { exit_code },
+            (_, None) if matches!(tool, Tool::Shell { .. }) => Status::Unknown,
+            (_, None) => Status::Succeeded,
+        };
+        let output = self.aggregated_output.unwrap_or_default();
+        let outcome = Outcome { status, output, is_new_file, ..Outcome::default() };
+        Some(vec![Entry::Call(Call { id: self.id.clone(), tool }), Entry::Result(self.id, outcome)])
+    }
+}
+
+fn file_edits((path, file): (PathBuf, FileChange)) -> Vec<FileEdit> {
+    let change = match file.r#type.as_str() {
+        "add" => Change::Write(file.content.unwrap_or_default()),
+        "delete" => Change::Delete,
+        _ => Change::Replace(patch::hunks(file.unified_diff.unwrap_or_default().lines())),
+    };
+    match file.move_path {
+        Some(target) => vec![FileEdit { path, change: Change::Move }, FileEdit { path: target, change }],
+        None => vec![FileEdit { path, change }],
+    }
+}

@@ -1,0 +1,57 @@
+//! Codex's tool calls and results, as its hooks see them.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::patch;
+use crate::host::payload::shaped;
+use crate::host::{Outcome, Spawn, Status, Tool};
+
+#[derive(Deserialize)]
+struct Command {
+    command: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Agent {
+    task_name: Option<String>,
+    message: String,
+    agent_type: Option<String>,
+    model: Option<String>,
+}
+
+pub fn tool(name: &str, input: &str, cwd: &Path) -> Result<Tool> {
+    Ok(match name {
+        "Bash" => {
+            Tool::Shell { command: serde_json::from_str::<Command>(input)?.command, in_background: false }
+        }
+        "apply_patch" => Tool::Edit(patch::edits(&serde_json::from_str::<Command>(input)?.command, cwd)),
+        _ if name.ends_with("spawn_agent") => {
+            let agent: Agent = serde_json::from_str(input)?;
+            Tool::Spawn(Spawn {
+                description: agent.task_name.as_deref().unwrap_or_default().replace('_', " "),
+                name: agent.task_name,
+                prompt: agent.message,
+                agent_type: agent.agent_type.filter(|kind| kind != "default"),
+                model: agent.model,
+                is_isolated: false,
+            })
+        }
+        _ if name.starts_with("mcp__") => Tool::External(name.to_owned()),
+        _ => Tool::Other,
+    })
+}
+
+pub fn outcome(tool: &Tool, response: Option<&RawValue>) -> Outcome {
+    let status = match tool {
+        // The exit code is only in the rollout.
+        Tool::Shell { .. } => Status::Unknown,
+        Tool::Spawn(_) => Status::Running,
+        _ => Status::Succeeded,
+    };
+    Outcome { status, output: shaped(response).unwrap_or_default(), ..Outcome::default() }
+}

@@ -1,0 +1,82 @@
+//! Either client's transcript, as entries in our own terms.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::{Call, Host, Notification, Outcome, claude, codex};
+use crate::os::{Millis, files, json, lines};
+
+/// A longer line is an image or a dump, and is passed over.
+const MAX_LINE_BYTES: usize = 2 << 20;
+
+#[derive(Debug)]
+pub struct Line {
+    pub at: Option<Millis>,
+    pub cwd: Option<PathBuf>,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Debug)]
+pub enum Entry {
+    /// What the user typed.
+    Prompt(String),
+    Notification(Vec<Notification>),
+    Reply(String),
+    Call(Call),
+    /// How the call with this id ended.
+    Result(String, Outcome),
+}
+
+/// Takes the lines of a transcript in order.
+pub trait Visitor {
+    fn line(&mut self, line: Line);
+
+    /// Whether the result of this call is worth decoding.
+    fn wants_result(&self, _call: &str) -> bool {
+        false
+    }
+}
+
+impl<F: FnMut(Line)> Visitor for F {
+    fn line(&mut self, line: Line) {
+        self(line);
+    }
+}
+
+pub(super) fn timestamp(text: &str) -> Option<Millis> {
+    chrono::DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp_millis())
+}
+
+/// Shows `visitor` each line that can be understood, and returns the bytes that the finished lines took.
+pub fn read(host: Host, source: impl Read, visitor: &mut impl Visitor) -> std::io::Result<u64> {
+    lines::visit(source, MAX_LINE_BYTES, |bytes| {
+        let line = match host {
+            Host::Claude if !claude::transcript::is_noise(bytes) => {
+                claude::transcript::read(&json::well_formed(bytes), &|call| visitor.wants_result(call))
+            }
+            Host::Codex if !codex::rollout::is_noise(bytes) => {
+                codex::rollout::read(&json::well_formed(bytes))
+            }
+            _ => None,
+        };
+        if let Some(line) = line {
+            visitor.line(line);
+        }
+    })
+}
+
+/// The entries in the last `bytes` of a transcript.
+pub fn tail(host: Host, path: &Path, bytes: u64) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    let text = files::read_tail(path, bytes).unwrap_or_default();
+    read(host, &text[..], &mut |line: Line| entries.extend(line.entries)).ok();
+    entries
+}
+
+/// The transcripts of a session's subagents that can be found from its own.
+pub fn subagent_files(host: Host, transcript: &Path) -> Vec<PathBuf> {
+    match host {
+        Host::Claude => claude::transcript::subagent_files(transcript),
+        Host::Codex => Vec::new(),
+    }
+}

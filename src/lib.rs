@@ -1,0 +1,26 @@
+//! A hook for Claude Code and Codex that makes an agent prove its claims and stops it from destroying work.
+//!
+//! ```text
+//! stdin ─ host::decode ─ Event ─ session ─ checks ─ Verdicts ─ hook::merge ─ host::Reply ─ stdout
+//! ```
+//!
+//! Imports point down this list. The library serves the binary and its tests, and is no public API.
+
+pub mod cli;
+
+pub mod doctor;
+pub mod hook;
+pub mod install;
+
+pub mod checks;
+
+pub mod session;
+pub mod skills;
+
+pub mod git;
+pub mod host;
+pub mod settings;
+pub mod shell;
+
+pub mod os;
+pub mod text;

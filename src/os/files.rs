@@ -1,0 +1,112 @@
+//! Reading and replacing files so that a crash or a full disk loses nothing.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+/// The text of a file that a person may have saved, or `None` if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text.trim_start_matches('\u{feff}').to_owned())),
+        Err(error) if is_absent(&error) => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+pub fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// Opens a regular file. Anything else is refused, since opening a pipe could wait for ever.
+pub fn open_regular(path: &Path) -> io::Result<File> {
+    if fs::metadata(path)?.is_file() { File::open(path) } else { Err(io::Error::other("not a regular file")) }
+}
+
+/// At most the last `limit` bytes of a regular file.
+pub fn read_tail(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut file = open_regular(path)?;
+    let length = file.metadata()?.len();
+    file.seek(SeekFrom::Start(length.saturating_sub(limit)))?;
+    let mut bytes = Vec::with_capacity(usize::try_from(length.min(limit)).unwrap_or_default());
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
+}
+
+/// Runs `create` on `path`, making its private parent directories if they turn out to be missing.
+fn creating_parents<T>(path: &Path, create: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
+    let parent = path.parent().unwrap_or(Path::new("."));
+    match create(parent) {
+        Err(error) if is_absent(&error) => {
+            DirBuilder::new().recursive(true).mode(0o700).create(parent)?;
+            create(parent)
+        }
+        result => result,
+    }
+}
+
+/// Opens one of our own files for appending, creating it private.
+pub fn open_private(path: &Path) -> Result<File> {
+    creating_parents(path, |_| OpenOptions::new().append(true).create(true).mode(0o600).open(path))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn staged(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = creating_parents(path, |parent| NamedTempFile::new_in(parent))?;
+    file.write_all(bytes)?;
+    Ok(file)
+}
+
+/// Atomically replaces one of our own private files.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<File> { Ok(staged(path, bytes)?.persist(path)?) };
+    write().map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Atomically and durably replaces a file of the user's, through a symlink and keeping its mode.
+pub fn replace_users(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<File> {
+        let target = super::paths::real(path);
+        let file = staged(&target, bytes)?;
+        if let Ok(meta) = fs::metadata(&target) {
+            file.as_file().set_permissions(meta.permissions())?;
+        }
+        file.as_file().sync_all()?;
+        Ok(file.persist(target)?)
+    };
+    write().map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// `path` with `suffix` added to its name.
+pub fn suffixed(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+const LOG_BYTES: u64 = 4 << 20;
+
+/// Where the older half of a log is kept.
+pub fn rotated(path: &Path) -> PathBuf {
+    suffixed(path, ".1")
+}
+
+/// Appends one line to a private log, which keeps its current file and the one before.
+pub fn append_log(path: &Path, line: &str) -> Result<()> {
+    let mut file = open_private(path)?;
+    // One write, so that lines from parallel hooks never interleave.
+    file.write_all(format!("{line}\n").as_bytes())?;
+    let is_full = |meta: fs::Metadata| meta.len() > LOG_BYTES;
+    // The second look, under the lock, sees whether another hook has rotated it already.
+    if is_full(file.metadata()?) && file.try_lock().is_ok() && is_full(fs::metadata(path)?) {
+        fs::rename(path, rotated(path))?;
+    }
+    Ok(())
+}

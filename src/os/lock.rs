@@ -1,0 +1,37 @@
+//! An exclusive lock that the kernel releases when its holder dies.
+
+use std::fs::{File, TryLockError};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use super::files;
+
+#[derive(Debug)]
+pub struct Lock {
+    _held: File,
+}
+
+impl Lock {
+    /// Locks the file at `path` against other writers, waiting at most `patience`.
+    pub fn acquire(path: &Path, patience: Duration) -> Result<Self> {
+        // A file of its own, since the guarded one is replaced by renaming.
+        let file = files::open_private(&files::suffixed(path, ".lock"))?;
+        let deadline = Instant::now() + patience;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Self { _held: file }),
+                Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_micros(500));
+                }
+                Err(TryLockError::WouldBlock) => {
+                    bail!("another process is writing {}; try again", path.display())
+                }
+                Err(TryLockError::Error(error)) => {
+                    return Err(error).with_context(|| format!("cannot lock {}", path.display()));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The machine: its environment, files, locks and child processes.
+
+mod env;
+pub mod files;
+pub mod json;
+pub mod lines;
+mod lock;
+pub mod paths;
+pub mod process;
+
+pub use env::{Env, Millis};
+pub use lock::Lock;

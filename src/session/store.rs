@@ -1,0 +1,108 @@
+//! The state file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::State;
+use crate::os::{Env, Lock, files};
+
+const VERSION: u32 = 1;
+/// Long enough for another hook to read a very large transcript for the first time.
+const PATIENCE: Duration = Duration::from_secs(15);
+const DAY: Duration = Duration::from_hours(24);
+const KEPT_DAYS: u32 = 30;
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    version: u32,
+    state: T,
+}
+
+/// A session's state, locked against its other hooks for as long as this lives.
+pub struct Session {
+    pub state: State,
+    /// `Err` says why this state lasts only as long as the process.
+    file: Result<Held>,
+}
+
+struct Held {
+    path: PathBuf,
+    content: Vec<u8>,
+    _lock: Lock,
+}
+
+fn directory(env: &Env) -> PathBuf {
+    env.data_dir().join("sessions")
+}
+
+fn encode(state: &State) -> Result<Vec<u8>> {
+    Ok(serde_json::to_vec(&Stored { version: VERSION, state })?)
+}
+
+impl Session {
+    /// Never fails: without its file a session starts empty, and only saving reports the cause.
+    pub fn open(env: &Env, id: Option<&str>) -> Self {
+        let load = || -> Result<(State, Held)> {
+            let id = id.ok_or_else(|| anyhow!("the event names no session"))?;
+            let name: String =
+                id.chars().filter(|c| c.is_ascii_alphanumeric() || "_-".contains(*c)).take(128).collect();
+            let path = directory(env)
+                .join(format!("{}.json", if name.is_empty() { "unknown-session" } else { &name }));
+            let lock = Lock::acquire(&path, env.patience(PATIENCE))?;
+            let content = fs::read(&path).or_else(|_| encode(&State::default()))?;
+            Ok((decode(&content, &path)?, Held { path, content, _lock: lock }))
+        };
+        match load() {
+            Ok((state, held)) => Self { state, file: Ok(held) },
+            Err(error) => Self { state: State::default(), file: Err(error) },
+        }
+    }
+
+    /// Replaces the file if the state has changed.
+    pub fn save(&mut self) -> Result<()> {
+        let held = self.file.as_mut().map_err(|error| anyhow!("{error:#}"))?;
+        let content = encode(&self.state)?;
+        if content != held.content {
+            files::replace(&held.path, &content)?;
+            held.content = content;
+        }
+        Ok(())
+    }
+}
+
+/// A damaged file gives an empty state, which the transcript refills. A newer one is left untouched.
+fn decode(content: &[u8], path: &Path) -> Result<State> {
+    let (version, state) = match serde_json::from_slice::<Stored<State>>(content) {
+        Ok(stored) => (stored.version, stored.state),
+        Err(_) => {
+            let stored = serde_json::from_slice::<Stored<serde::de::IgnoredAny>>(content);
+            (stored.map_or(VERSION, |stored| stored.version), State::default())
+        }
+    };
+    ensure!(version <= VERSION, "{} was written by a newer anti-hall", path.display());
+    Ok(state)
+}
+
+/// Removes the state of sessions that have been idle for a month, looking at most once a day.
+pub fn prune(env: &Env) -> Result<()> {
+    let now = std::time::UNIX_EPOCH + Duration::from_millis(env.now.unsigned_abs());
+    let age = |path: &Path| now.duration_since(path.metadata().ok()?.modified().ok()?).ok();
+    let stamp = directory(env).join("pruned");
+    if age(&stamp).is_some_and(|age| age < DAY) {
+        return Ok(());
+    }
+    files::replace(&stamp, b"")?;
+    for path in fs::read_dir(directory(env))?.flatten().map(|entry| entry.path()) {
+        // A lock is as old as its session, so it goes by the state that it guards.
+        let is_lock = path.extension().is_some_and(|extension| extension == "lock");
+        let idle = is_lock.then(|| age(&path.with_extension(""))).flatten().or_else(|| age(&path));
+        if idle.is_some_and(|idle| idle > DAY * KEPT_DAYS) {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! `skip.json`: checks that the user has paused, each until a time.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::store;
+use crate::os::json::{self, Object};
+use crate::os::{Env, Millis, files};
+
+pub struct Skips {
+    until: Object,
+    now: Millis,
+}
+
+fn path(env: &Env) -> PathBuf {
+    env.data_dir().join("skip.json")
+}
+
+impl Skips {
+    /// A file that does not parse pauses nothing.
+    pub fn load(env: &Env) -> Self {
+        Self { until: json::read(&path(env)).unwrap_or_default(), now: env.now }
+    }
+
+    pub fn covers(&self, name: &str) -> bool {
+        #[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
+        let now = self.now as f64;
+        self.until.get(name).and_then(Value::as_f64).is_some_and(|until| until > now)
+    }
+
+    pub fn add(env: &Env, name: &str, until: Millis) -> Result<()> {
+        let path = path(env);
+        let _lock = store::lock(&path)?;
+        let mut all = json::read(&path).or_else(|_| store::set_aside(&path, env).map(|_| Object::new()))?;
+        all.insert(name.to_owned(), until.into());
+        files::replace_users(&path, json::pretty(&all).as_bytes())
+    }
+}

@@ -1,0 +1,338 @@
+//! Word expansion: quotes, variables, substitutions, tildes, braces, field splitting and globs.
+//!
+//! A word is first flattened to one string in which the characters that kept their special meaning are
+//! replaced by marks. Braces, fields and globs are then read from the marks, so quoting needs no further care.
+
+use std::rc::Rc;
+
+use shuck_ast::{
+    BourneParameterExpansion as Bourne, Heredoc, HeredocBodyPart, LiteralText, ParameterExpansion,
+    ParameterOp, Span, StmtSeq, VarRef, WordPart, WordPartNode,
+};
+
+use super::walk::{Frame, Walker};
+use super::{FileWrite, Gap, Sink, Word};
+
+const SPLIT: char = '\u{10FFF0}';
+/// Keeps a field that is empty, as quotes do.
+const KEEP: char = '\u{10FFF1}';
+const OPEN: char = '\u{10FFF2}';
+const COMMA: char = '\u{10FFF3}';
+const CLOSE: char = '\u{10FFF4}';
+const BRACES: [(char, char); 3] = [('{', OPEN), (',', COMMA), ('}', CLOSE)];
+const GLOBS: [(char, char); 4] =
+    [('*', '\u{10FFF5}'), ('?', '\u{10FFF6}'), ('[', '\u{10FFF7}'), (']', '\u{10FFF8}')];
+const MAX_BRACE_WORDS: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Quoting {
+    Bare,
+    Double,
+    Heredoc,
+}
+
+fn marked(c: char, marks: &[(char, char)]) -> char {
+    marks.iter().find(|(plain, _)| *plain == c).map_or(c, |(_, mark)| *mark)
+}
+
+fn unmarked(c: char, marks: &[(char, char)]) -> Option<char> {
+    marks.iter().find(|(_, mark)| *mark == c).map(|(plain, _)| *plain)
+}
+
+/// The word that a flattened field stands for.
+fn finish(field: &str) -> Word {
+    let plain = |c| match c {
+        KEEP => None,
+        SPLIT => Some(' '),
+        c if c < SPLIT => Some(c),
+        c => unmarked(c, &BRACES).or(unmarked(c, &GLOBS)).or(Some(c)),
+    };
+    let has = |index: usize| field.contains(GLOBS[index].1);
+    let glob = (!field.is_ascii() && (has(0) || has(1) || has(2) && has(3))).then(|| {
+        let quote =
+            |c: char| if "*?[]".contains(c) { Some(format!("[{c}]")) } else { plain(c).map(String::from) };
+        field.chars().filter_map(quote).collect()
+    });
+    Word { text: field.chars().filter_map(plain).collect(), glob }
+}
+
+/// Expands `a{b,c}` to `ab` and `ac`, innermost list first.
+fn expand_braces(flat: String) -> Vec<String> {
+    let mut pending = vec![flat];
+    let mut words = Vec::new();
+    while let Some(word) = pending.pop() {
+        let list = word.find(CLOSE).and_then(|close| Some((word[..close].rfind(OPEN)?, close)));
+        match list.map(|(open, close)| (open, &word[open + OPEN.len_utf8()..close], close + CLOSE.len_utf8()))
+        {
+            Some(_) if words.len() + pending.len() > MAX_BRACE_WORDS => words.push(Gap::Unknown.into()),
+            Some((open, items, end)) if items.contains(COMMA) => {
+                pending.extend(items.rsplit(COMMA).map(|item| [&word[..open], item, &word[end..]].concat()));
+            }
+            _ if words.contains(&word) => {}
+            _ => words.push(word),
+        }
+    }
+    words
+}
+
+impl Walker<'_> {
+    /// Expands words as a command's arguments.
+    pub fn fields<'w>(
+        &mut self,
+        words: impl IntoIterator<Item = &'w shuck_ast::Word>,
+        frame: &Frame,
+    ) -> Vec<Word> {
+        let mut fields = Vec::new();
+        for word in words {
+            for flat in expand_braces(self.flatten(word, frame)) {
+                if self.spend(flat.len()) {
+                    fields.extend(flat.split(SPLIT).filter(|field| !field.is_empty()).map(finish));
+                }
+            }
+        }
+        fields
+    }
+
+    /// Expands a word that stays one word, such as the value of an assignment.
+    pub fn scalar(&mut self, word: &shuck_ast::Word, frame: &Frame) -> Word {
+        let mut flat = String::new();
+        self.parts(&word.parts, Quoting::Bare, false, frame, &mut flat);
+        Word { glob: None, ..finish(&self.with_home(flat, word)) }
+    }
+
+    fn flatten(&mut self, word: &shuck_ast::Word, frame: &Frame) -> String {
+        let mut flat = String::new();
+        self.parts(&word.parts, Quoting::Bare, true, frame, &mut flat);
+        self.with_home(flat, word)
+    }
+
+    fn with_home(&self, flat: String, word: &shuck_ast::Word) -> String {
+        let is_bare = word.parts.first().is_some_and(|part| match &part.kind {
+            WordPart::Literal(text) => text.syntax_str(&self.source, part.span).starts_with('~'),
+            _ => false,
+        });
+        match flat.strip_prefix('~').filter(|_| is_bare) {
+            Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+                self.lookup("HOME").iter().map(|home| home.text.as_str()).chain([rest]).collect()
+            }
+            _ => flat,
+        }
+    }
+
+    pub fn heredoc(&mut self, heredoc: &Heredoc, frame: &Frame) -> String {
+        let mut text = String::new();
+        for part in &heredoc.body.parts {
+            match &part.kind {
+                HeredocBodyPart::Literal(literal) if heredoc.delimiter.quoted => {
+                    text += literal.as_str(&self.source, part.span);
+                }
+                HeredocBodyPart::Literal(literal) => {
+                    self.literal(literal, part.span, Quoting::Heredoc, &mut text)
+                }
+                HeredocBodyPart::Variable(name) => self.push(&self.lookup(name), false, &mut text),
+                HeredocBodyPart::Parameter(parameter) => {
+                    let value = self.parameter(parameter, frame);
+                    self.push(&value, false, &mut text);
+                }
+                HeredocBodyPart::CommandSubstitution { body, .. } => text += &self.substitute(body, frame),
+                HeredocBodyPart::ArithmeticExpansion { expression_word_ast, .. } => {
+                    self.evaluate([&**expression_word_ast], frame);
+                    text.push(Gap::Unknown.to_char());
+                }
+            }
+        }
+        if heredoc.delimiter.strip_tabs {
+            text = text.split_inclusive('\n').map(|line| line.trim_start_matches('\t')).collect();
+        }
+        if text.is_ascii() { text } else { finish(&text).text }
+    }
+
+    fn parts(
+        &mut self,
+        parts: &[WordPartNode],
+        quoting: Quoting,
+        splits: bool,
+        frame: &Frame,
+        flat: &mut String,
+    ) {
+        for part in parts {
+            let value: Rc<[Word]> = match &part.kind {
+                WordPart::Literal(literal) => {
+                    self.literal(literal, part.span, quoting, flat);
+                    continue;
+                }
+                WordPart::SingleQuoted { value, .. } => {
+                    flat.push(KEEP);
+                    flat.push_str(value.slice(&self.source));
+                    continue;
+                }
+                WordPart::DoubleQuoted { parts, .. } => {
+                    flat.push(KEEP);
+                    self.parts(parts, Quoting::Double, false, frame, flat);
+                    continue;
+                }
+                WordPart::Variable(name) => self.lookup(name),
+                WordPart::ArrayAccess(reference) => self.reference(reference),
+                WordPart::Parameter(parameter) => self.parameter(parameter, frame),
+                WordPart::ParameterExpansion { reference, operator, operand_word_ast, .. } => {
+                    self.operation(reference, operator, operand_word_ast.as_deref(), frame)
+                }
+                WordPart::CommandSubstitution { body, .. } => [self.substitute(body, frame).into()].into(),
+                WordPart::ProcessSubstitution { body, .. } => [self.substitute_process(body, frame)].into(),
+                WordPart::ArithmeticExpansion { expression_word_ast, .. } => {
+                    self.evaluate([&**expression_word_ast], frame);
+                    unknown()
+                }
+                _ => unknown(),
+            };
+            self.push(&value, splits, flat);
+        }
+    }
+
+    fn literal(&mut self, literal: &LiteralText, span: Span, quoting: Quoting, flat: &mut String) {
+        let source = Rc::clone(&self.source);
+        let mut chars = literal.syntax_str(&source, span).chars().peekable();
+        let is_cooked = matches!(literal, LiteralText::Owned(_));
+        let mut has_swallowed_operator = false;
+        while let Some(c) = chars.next() {
+            let is_escaped = |next: &char| match quoting {
+                Quoting::Bare => true,
+                Quoting::Double => "$`\"\\\n".contains(*next),
+                Quoting::Heredoc => "$`\\\n".contains(*next),
+            };
+            if c == '\\'
+                && !is_cooked
+                && let Some(escaped) = chars.next_if(is_escaped)
+            {
+                flat.extend((escaped != '\n').then_some(escaped));
+            } else if quoting == Quoting::Bare {
+                has_swallowed_operator |=
+                    !is_cooked && matches!(c, ';' | '&' | '|' | '\n') && flat.contains(OPEN);
+                flat.push(marked(marked(c, &BRACES), &GLOBS));
+            } else {
+                flat.push(c);
+            }
+        }
+        // The parser takes all that follows an unclosed brace for one word.
+        if has_swallowed_operator {
+            self.mark_unparsed();
+        }
+    }
+
+    /// Appends an expansion's value. Where it `splits`, its blanks separate fields and its globs are live.
+    fn push(&mut self, value: &[Word], splits: bool, flat: &mut String) {
+        for (index, word) in value.iter().enumerate() {
+            if index > 0 {
+                flat.push(SPLIT);
+            }
+            if !self.spend(word.text.len()) {
+                return;
+            }
+            // A loop variable holds its glob, in place of each file that the glob would match.
+            let globs = splits || word.glob.is_some();
+            flat.extend(word.text.chars().map(|c| match c {
+                ' ' | '\t' | '\n' if splits => SPLIT,
+                c if globs => marked(c, &GLOBS),
+                c => c,
+            }));
+        }
+    }
+
+    fn substitute(&mut self, body: &StmtSeq, frame: &Frame) -> String {
+        let frame = Frame { stdout: Sink::Captured, ..frame.ignoring_failure() };
+        let mut printed = self.subshell(|walker| walker.sequence(body, &frame));
+        printed.truncate(printed.trim_end_matches('\n').len());
+        printed
+    }
+
+    /// Stands for `<(…)` by a file that holds what it prints.
+    fn substitute_process(&mut self, body: &StmtSeq, frame: &Frame) -> Word {
+        let content = self.substitute(body, frame);
+        let path = format!("/dev/fd/{}", 63 + self.script.substituted.len());
+        let after = self.script.invocations.len();
+        self.script.substituted.push(FileWrite {
+            after,
+            path: Some(path.clone().into()),
+            append: false,
+            content,
+        });
+        path.into()
+    }
+
+    /// Runs the substitutions in text that the parser leaves whole, such as arithmetic.
+    pub fn substitutions_in(&mut self, text: &str, frame: &Frame) {
+        if text.contains("$(") || text.contains('`') {
+            self.text(&format!("_=\"{}\"", text.trim_matches('"')), &frame.ignoring_failure());
+        }
+    }
+
+    pub fn lookup(&self, name: &str) -> Rc<[Word]> {
+        let one = |text: &str| Rc::from([Word::from(text)]);
+        if let Some(value) = self.scope.variables.get(name) {
+            return Rc::clone(value);
+        }
+        match (name, name.parse::<usize>(), &self.scope.parameters) {
+            ("PWD", ..) => self.scope.dir.as_ref().map_or_else(unknown, |dir| one(&dir.to_string_lossy())),
+            ("@" | "*", _, Some(parameters)) => parameters[1..].into(),
+            (_, Ok(index), Some(parameters)) => [parameters.get(index).cloned().unwrap_or_default()].into(),
+            ("?" | "$" | "!" | "#" | "RANDOM", ..) => unknown(),
+            // Only paths are taken from the environment: they are what guards need, and are not secrets.
+            _ => match self.env.var(name) {
+                Some(value) if value.starts_with('/') => one(value),
+                Some(_) => unknown(),
+                None => [Gap::Unset.into()].into(),
+            },
+        }
+    }
+
+    fn reference(&self, reference: &VarRef) -> Rc<[Word]> {
+        let value = self.lookup(&reference.name);
+        match &reference.subscript {
+            Some(subscript) if !subscript.is_array_selector() => {
+                let index = subscript.text.slice(&self.source).parse::<usize>();
+                index
+                    .ok()
+                    .and_then(|index| value.get(index))
+                    .map_or_else(unknown, |word| [word.clone()].into())
+            }
+            _ => value,
+        }
+    }
+
+    fn parameter(&mut self, parameter: &ParameterExpansion, frame: &Frame) -> Rc<[Word]> {
+        match parameter.bourne() {
+            Some(Bourne::Access { reference }) => self.reference(reference),
+            Some(Bourne::Operation { reference, operator, operand_word_ast, .. }) => {
+                self.operation(reference, operator, operand_word_ast.as_deref(), frame)
+            }
+            _ => unknown(),
+        }
+    }
+
+    fn operation(
+        &mut self,
+        reference: &VarRef,
+        operator: &ParameterOp,
+        operand: Option<&shuck_ast::Word>,
+        frame: &Frame,
+    ) -> Rc<[Word]> {
+        let value = self.reference(reference);
+        let operand: Rc<[Word]> = [operand.map(|word| self.scalar(word, frame)).unwrap_or_default()].into();
+        let is_empty = value.iter().all(|word| word.text.chars().all(|c| Gap::of(c) == Some(Gap::Unset)));
+        match operator {
+            ParameterOp::UseDefault if is_empty => operand,
+            ParameterOp::AssignDefault if is_empty => {
+                self.scope.set(&reference.name, Rc::clone(&operand));
+                operand
+            }
+            ParameterOp::UseReplacement if is_empty => [].into(),
+            ParameterOp::UseReplacement => operand,
+            ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::Error if !is_empty => value,
+            _ => unknown(),
+        }
+    }
+}
+
+fn unknown() -> Rc<[Word]> {
+    [Gap::Unknown.into()].into()
+}

@@ -1,0 +1,273 @@
+//! From a command's expanded words to what it starts: a function, a wrapped program, more shell text, or itself.
+
+use std::rc::Rc;
+
+use shuck_ast::SimpleCommand;
+
+use super::script::program_name;
+use super::walk::{Frame, Walker};
+use super::wrappers::Wrapper;
+use super::{Delegation, FileWrite, Gap, Input, Invocation, Limit, MAX_DEPTH, Sink, Syntax, Word, output};
+use crate::text::is_one_of;
+
+const SHELL: Syntax = Syntax::new("-o -O --rcfile --init-file").in_order();
+const XARGS: Syntax =
+    Syntax::new("-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args --max-procs --max-chars")
+        .attached("-i -l -e")
+        .in_order();
+const PARALLEL: Syntax =
+    Syntax::new("-j -P -n -N -L -I -a -S -d --jobs --colsep --halt --joblog --timeout --delay --retries")
+        .in_order();
+
+fn joined<'w>(words: impl IntoIterator<Item = &'w Word>) -> String {
+    words.into_iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// `words` with each `placeholder` replaced by `item`.
+fn filled<'w>(words: impl IntoIterator<Item = &'w Word>, placeholder: &str, item: &str) -> Vec<Word> {
+    let fill = |word: &Word| {
+        if word.text.contains(placeholder) {
+            word.text.replace(placeholder, item).into()
+        } else {
+            word.clone()
+        }
+    };
+    words.into_iter().map(fill).collect()
+}
+
+impl Walker<'_> {
+    pub fn simple(&mut self, command: &SimpleCommand, frame: &Frame) -> String {
+        let is_nameless = command.name.span.slice(&self.source).is_empty() && command.args.is_empty();
+        let words = self.fields(std::iter::once(&command.name).chain(&command.args), frame);
+        if words.is_empty() || is_nameless && words[0].text.is_empty() {
+            command.assignments.iter().for_each(|assignment| self.assign(assignment, frame));
+            // `$(<file)` prints the file.
+            let prints_input = command.assignments.is_empty() && matches!(frame.stdin, Input::File(_));
+            return if prints_input {
+                self.launch(vec!["cat".into()], Vec::new(), frame)
+            } else {
+                String::new()
+            };
+        }
+        let mut variables = Vec::new();
+        for assignment in &command.assignments {
+            variables
+                .push((assignment.target.name.to_string(), joined(&self.assigned_value(assignment, frame))));
+        }
+        match self.scope.functions.get(&words[0].text).cloned() {
+            Some(function) if !self.running_functions.contains(&words[0].text) => {
+                self.running_functions.push(words[0].text.clone());
+                let source = std::mem::replace(&mut self.source, Rc::clone(&function.source));
+                let parameters = self.scope.parameters.replace(words.into());
+                let printed = self.statement(&function.body, frame);
+                (self.source, self.scope.parameters) = (source, parameters);
+                self.running_functions.pop();
+                printed
+            }
+            _ => self.launch(words, variables, frame),
+        }
+    }
+
+    fn launch(&mut self, words: Vec<Word>, variables: Vec<(String, String)>, frame: &Frame) -> String {
+        let Some((first, args)) = words.split_first() else { return String::new() };
+        if frame.wrappers.len() > MAX_DEPTH {
+            self.script.past_limit = Some(Limit::Depth);
+            return String::new();
+        }
+        let program = program_name(first);
+        let inner = || frame.inside(program);
+        if let Some(wrapped) = Wrapper::named(program).and_then(|wrapper| wrapper.unwrap(args)) {
+            let variables = [variables, wrapped.variables].concat();
+            let Some(dir) = wrapped.dir else { return self.launch(wrapped.words, variables, &inner()) };
+            return self.subshell(|walker| {
+                walker.scope.dir = Word::from(dir).path_from(walker.scope.dir.as_deref()).map(Into::into);
+                walker.launch(wrapped.words, variables, &inner())
+            });
+        }
+        let delegated = match program {
+            "eval" => Some(self.text(&joined(args), &inner())),
+            "trap" => args
+                .first()
+                .map(|action| self.subshell(|it| it.text(&action.text, &inner().ignoring_failure()))),
+            "watch" => {
+                let command = joined(Syntax::new("-n --interval").in_order().parse(args).operands);
+                Some(self.subshell(|walker| walker.text(&command, &inner())))
+            }
+            "su" | "runuser" | "script" | "nix-shell" => Syntax::new("-c --command --run")
+                .parse(args)
+                .value("-c --command --run")
+                .map(|command| self.subshell(|walker| walker.text(command, &inner()))),
+            "source" | "." => {
+                args.first().and_then(|file| self.fed_text(file, frame)).map(|it| self.text(&it, &inner()))
+            }
+            "xargs" => self.xargs(args, &variables, &inner()),
+            "parallel" => self.parallel(args, &inner()),
+            shell if is_one_of(shell, "sh bash zsh dash ksh ash fish") => {
+                self.shell(args, &variables, &inner())
+            }
+            _ => None,
+        };
+        delegated.unwrap_or_else(|| self.record(words, variables, frame))
+    }
+
+    fn record(&mut self, words: Vec<Word>, variables: Vec<(String, String)>, frame: &Frame) -> String {
+        let variables = [self.scope.exports(), variables].concat();
+        self.spend(variables.iter().map(|(name, value)| name.len() + value.len() + 48).sum());
+        let invocation = Invocation {
+            index: self.script.invocations.len(),
+            words,
+            variables,
+            wrappers: frame.wrappers.clone(),
+            dir: self.scope.dir.clone(),
+            stdin: frame.stdin.clone(),
+            stdout: frame.stdout.clone(),
+            decides_exit: frame.decides_exit,
+        };
+        let inner = || frame.inside(invocation.program());
+        let also = match (self.delegations)(&invocation) {
+            Some(Delegation::Instead(words)) => {
+                return self.launch_paid(words, &invocation.variables, &inner());
+            }
+            Some(Delegation::Also(commands)) => commands.into_iter().map(|words| (words, inner())).collect(),
+            None => Vec::new(),
+        };
+        let is_builtin = self.apply_builtin(invocation.program(), invocation.args(), frame);
+        let printed = if is_builtin || frame.stdout == Sink::Result {
+            String::new()
+        } else {
+            output::foreseen(&invocation, self.env).unwrap_or_else(|| Gap::Output(invocation.index).into())
+        };
+        self.spend(printed.len());
+        if invocation.program() == "tee" {
+            self.tee(&invocation);
+        }
+        let find = (invocation.program() == "find").then(|| invocation.clone());
+        self.script.invocations.push(invocation);
+        if let Some(find) = find {
+            self.find_actions(&find, frame);
+        }
+        for (words, frame) in also {
+            self.launch_paid(words, &[], &frame.ignoring_failure());
+        }
+        printed
+    }
+
+    fn tee(&mut self, tee: &Invocation) {
+        let args = Syntax::new("").parse(tee.args());
+        for file in args.operands.iter().filter(|file| !file.text.starts_with("/dev/")) {
+            let content = tee.stdin.text().map_or_else(|| Gap::Unknown.into(), str::to_owned);
+            if self.spend(content.len()) {
+                let (after, append) = (tee.index + 1, args.has("-a --append"));
+                self.script.writes.push(FileWrite { after, path: tee.path(file), append, content });
+            }
+        }
+    }
+
+    /// The text that a shell reads from `file`, if that is its stdin or a process substitution.
+    fn fed_text(&self, file: &Word, frame: &Frame) -> Option<String> {
+        if is_one_of(&file.text, "- /dev/stdin") {
+            return frame.stdin.text().map(str::to_owned);
+        }
+        let is_named = |write: &&FileWrite| write.path.as_deref() == Some(file.text.as_ref());
+        self.script.substituted.iter().find(is_named).map(|write| write.content.clone())
+    }
+
+    fn shell(&mut self, words: &[Word], variables: &[(String, String)], frame: &Frame) -> Option<String> {
+        let args = SHELL.parse(words);
+        let mut parameters: Vec<Word> = args.operands.iter().copied().cloned().collect();
+        let mut frame = frame.clone();
+        let text = if args.has("-n") {
+            return None;
+        } else if args.has("-c") {
+            (!parameters.is_empty()).then(|| parameters.remove(0).text)?
+        } else {
+            if args.has("-s") || parameters.is_empty() {
+                parameters.insert(0, "-".into());
+            }
+            let text = self.fed_text(&parameters[0], &frame)?;
+            frame.stdin = Input::Inherited;
+            text
+        };
+        if parameters.is_empty() {
+            parameters.push("sh".into());
+        }
+        Some(self.subshell(|walker| {
+            (walker.scope.errexit, walker.scope.pipefail) = (false, false);
+            walker.set_options(&words[..words.len() - args.operands.len()]);
+            walker.scope.parameters = Some(parameters.into());
+            for (name, value) in variables {
+                walker.scope.set(name, [value.as_str().into()]);
+                walker.scope.export(name);
+            }
+            walker.text(&text, &Frame { may_abort: frame.decides_exit, ..frame })
+        }))
+    }
+
+    fn xargs(&mut self, words: &[Word], variables: &[(String, String)], frame: &Frame) -> Option<String> {
+        let args = XARGS.parse(words);
+        args.operands.first()?;
+        let input = frame.stdin.text().filter(|_| !args.has("-a --arg-file"));
+        let input = input.map_or_else(|| Gap::Unknown.into(), str::to_owned);
+        let frame = Frame { stdin: Input::Inherited, ..frame.clone() };
+        let command = args.operands.iter().copied();
+        let placeholder = args.value("-I -J -i --replace").or(args.has("-i --replace").then_some("{}"));
+        Some(match placeholder.filter(|placeholder| !placeholder.is_empty()) {
+            Some(placeholder) => input
+                .lines()
+                .map(|line| {
+                    self.launch_paid(filled(command.clone(), placeholder, line.trim()), variables, &frame)
+                })
+                .collect(),
+            None => {
+                let words = command.cloned().chain(input.split_whitespace().map(Word::from)).collect();
+                self.launch_paid(words, variables, &frame)
+            }
+        })
+    }
+
+    /// Launches words that were multiplied rather than written, charging for their size.
+    fn launch_paid(&mut self, words: Vec<Word>, variables: &[(String, String)], frame: &Frame) -> String {
+        let size = words.iter().map(|word| word.text.len() + 64).sum();
+        if self.spend(size) { self.launch(words, variables.to_vec(), frame) } else { String::new() }
+    }
+
+    fn parallel(&mut self, words: &[Word], frame: &Frame) -> Option<String> {
+        let args = PARALLEL.parse(words);
+        let listed = args.operands.iter().position(|word| word.text.starts_with(":::"));
+        let (command, items) = args.operands.split_at(listed.unwrap_or(args.operands.len()));
+        let unknown = String::from(Gap::Unknown);
+        let items: Vec<&str> = match items.split_first() {
+            Some((mark, items)) if mark.text == ":::" => {
+                items.iter().map(|item| item.text.as_str()).collect()
+            }
+            Some(_) => vec![&unknown],
+            None => frame.stdin.text()?.lines().collect(),
+        };
+        let placeholder = args.value("-I").unwrap_or("{}");
+        let template = joined(command.iter().copied());
+        let frame = Frame { stdin: Input::Inherited, ..frame.clone() };
+        let run = |item: &str| {
+            let has_place = template.contains(placeholder);
+            let text =
+                if has_place { template.replace(placeholder, item) } else { format!("{template} {item}") };
+            self.subshell(|walker| walker.text(&text, &frame))
+        };
+        Some(items.into_iter().map(run).collect())
+    }
+
+    fn find_actions(&mut self, find: &Invocation, frame: &Frame) {
+        let frame = frame.ignoring_failure().inside("find");
+        let found = String::from(Gap::Output(find.index));
+        let mut words = find.args().iter();
+        while let Some(action) = words.find(|word| is_one_of(&word.text, "-exec -execdir -ok -okdir")) {
+            let command =
+                filled(words.by_ref().take_while(|word| !is_one_of(&word.text, "; +")), "{}", &found);
+            self.subshell(|walker| {
+                if action.text.ends_with("dir") {
+                    walker.scope.dir = None;
+                }
+                walker.launch_paid(command, &[], &frame)
+            });
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! What a shell remembers from one command to the next, and a subshell forgets.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use shuck_ast::Stmt;
+
+use super::Word;
+
+/// A function's body, with the text that its spans point into.
+pub struct Function {
+    pub source: Rc<str>,
+    pub body: Stmt,
+}
+
+/// Cheap to clone: the tables are shared until one side writes.
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub dir: Option<Arc<Path>>,
+    pub previous_dir: Option<Arc<Path>>,
+    pub pushed_dirs: Vec<Option<Arc<Path>>>,
+    /// A scalar is a list of one.
+    pub variables: Rc<BTreeMap<String, Rc<[Word]>>>,
+    pub exported: Rc<Vec<String>>,
+    pub functions: Rc<BTreeMap<String, Rc<Function>>>,
+    /// `$0` and the positional parameters, where they are known.
+    pub parameters: Option<Rc<[Word]>>,
+    pub errexit: bool,
+    pub pipefail: bool,
+}
+
+impl Scope {
+    pub fn set(&mut self, name: &str, value: impl Into<Rc<[Word]>>) {
+        Rc::make_mut(&mut self.variables).insert(name.to_owned(), value.into());
+    }
+
+    pub fn export(&mut self, name: &str) {
+        if !self.exported.iter().any(|exported| exported == name) {
+            Rc::make_mut(&mut self.exported).push(name.to_owned());
+        }
+    }
+
+    pub fn exports(&self) -> Vec<(String, String)> {
+        let pair = |name: &String| Some((name.clone(), self.variables.get(name)?.first()?.text.clone()));
+        self.exported.iter().filter_map(pair).collect()
+    }
+
+    pub fn change_dir(&mut self, dir: Option<Arc<Path>>) {
+        self.previous_dir = std::mem::replace(&mut self.dir, dir);
+    }
+}

@@ -1,0 +1,67 @@
+//! Making outside text safe to show and to store.
+
+mod redact;
+
+pub use redact::redact;
+
+/// `text` as one line of at most `limit` characters, without secrets, control characters or the marks that
+/// reorder a terminal's text.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    // Enough of the text to fill the line, and to see a secret that straddles the cut.
+    let head = &text[..text.floor_char_boundary(limit * 4 + 4096)];
+    let is_blank = |c: char| {
+        c.is_whitespace() || c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let line = redact(head).split(is_blank).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= limit && head.len() == text.len() {
+        return line;
+    }
+    line.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// The first `limit` items, then how many more there are.
+pub fn list(items: &[impl AsRef<str>], limit: usize) -> String {
+    let named = items.iter().take(limit).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match items.len().saturating_sub(limit) {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}
+
+/// `safety.gitGuard` as `safety_git_guard`, and `PreToolUse` as `pre_tool_use`.
+pub fn snake_case(name: &str) -> String {
+    let mut snake = String::with_capacity(name.len() + 4);
+    for c in name.chars() {
+        if c == '.' || c.is_ascii_uppercase() && !snake.is_empty() {
+            snake.push('_');
+        }
+        snake.extend((c != '.').then_some(c.to_ascii_lowercase()));
+    }
+    snake
+}
+
+/// Whether `word` is one of the space-separated `words`. Tables written this way need no relocations, which
+/// every start of the binary would pay for.
+pub fn is_one_of(word: &str, words: &str) -> bool {
+    words.split_ascii_whitespace().any(|known| known == word)
+}
+
+/// A short, stable stand-in for `text` (FNV-1a), to recognise it again without storing it.
+pub fn fingerprint(text: &str) -> u64 {
+    let hash = text
+        .bytes()
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    // 48 bits, which any JSON reader holds exactly.
+    (hash ^ (hash >> 48)) & 0xffff_ffff_ffff
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excerpt_is_one_short_harmless_line() {
+        assert_eq!(excerpt("a\n\x1b[2Jb\u{202e}c", 20), "a [2Jb c");
+        assert_eq!(excerpt("ééééééé", 4), "ééé…");
+    }
+}

@@ -1,0 +1,8 @@
+//! The real Claude Code and Codex clients, with anti-hall installed, against a scripted model.
+//!
+//! `docs/testing.md` says how to run these tests and how to add one.
+
+mod git_guard;
+mod harness;
+mod install;
+mod protocol;
