@@ -14,9 +14,13 @@ pub mod install;
 
 pub mod checks;
 
+pub mod allow;
+pub mod api;
+pub mod devswarm;
 pub mod session;
 pub mod skills;
 
+pub mod evidence;
 pub mod git;
 pub mod host;
 pub mod settings;

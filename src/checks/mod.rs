@@ -2,7 +2,11 @@
 
 mod check;
 mod context;
-mod tool;
+mod devswarm;
+mod override_notice;
+mod safety;
+mod stop;
+pub mod tool;
 mod turn;
 
 pub use check::{Block, Check, Class, Example, Verdict};
@@ -10,22 +14,25 @@ pub use context::Context;
 
 /// In the order in which they run and speak. The safety guards come first, so that they answer before anything
 /// can wait.
-pub static ALL: &[&Check] = &[
-    &tool::git_guard::CHECK,
-    &tool::git_stash_guard::CHECK,
-    &tool::override_notice::CHECK,
-    &turn::verify_first::SESSION,
-    &turn::verify_first::ORCHESTRATION,
-    &turn::verify_first::SUBAGENT,
-    &turn::settings_notice::CHECK,
-];
+pub fn all() -> impl Iterator<Item = &'static Check> {
+    static ALONE: &[&Check] = &[&override_notice::CHECK];
+    [safety::CHECKS, tool::CHECKS, ALONE, stop::CHECKS, turn::CHECKS, devswarm::CHECKS]
+        .into_iter()
+        .flatten()
+        .copied()
+}
 
 pub fn find(name: &str) -> Option<&'static Check> {
-    ALL.iter().copied().find(|check| check.name == name)
+    all().find(|check| check.name == name)
 }
 
 /// Like [`find`], with an error that lists the names, since agents guess them wrongly.
 pub fn named(name: &str) -> anyhow::Result<&'static Check> {
-    let names = || ALL.iter().map(|check| check.name).collect::<Vec<_>>().join(", ");
+    let names = || all().map(|check| check.name).collect::<Vec<_>>().join(", ");
     find(name).ok_or_else(|| anyhow::anyhow!("there is no check {name:?}; the checks are {}", names()))
+}
+
+/// A command, or other input of the agent's, as a message shows it.
+fn quoted(input: &impl ToString) -> String {
+    format!("`{}`", crate::text::excerpt(&input.to_string(), 80))
 }

@@ -51,7 +51,7 @@ impl SettingsVerb {
             Action::Get { key } => get(env, keys::find(&key)?, report),
             Action::Set { key, value } => {
                 let spec = keys::find(&key)?;
-                change(env, spec, Some(spec.parse(&value)?), self.confirmed, report)
+                change(env, spec, Some(&spec.parse(&value)?), self.confirmed, report)
             }
             Action::Reset { key } => change(env, keys::find(&key)?, None, self.confirmed, report),
         }
@@ -78,8 +78,8 @@ fn load<'a>(env: &'a Env, report: &mut Report) -> Settings<'a> {
 fn show(env: &Env, all: bool, only: Option<&str>, report: &mut Report) -> Result<ExitCode> {
     let settings = load(env, report);
     let in_section =
-        |spec: &&&Spec| only.is_none_or(|only| spec.section_and_key().0.eq_ignore_ascii_case(only));
-    let chosen: Vec<&Spec> = keys::ALL.iter().filter(in_section).copied().collect();
+        |spec: &&Spec| only.is_none_or(|only| spec.section_and_key().0.eq_ignore_ascii_case(only));
+    let chosen: Vec<&Spec> = keys::all().into_iter().filter(in_section).collect();
     ensure!(
         !chosen.is_empty(),
         "there is no section {:?}; `anti-hall settings show` lists them",
@@ -110,7 +110,7 @@ fn show(env: &Env, all: bool, only: Option<&str>, report: &mut Report) -> Result
     }
     if only.is_none() {
         let fixed: Vec<_> =
-            checks::ALL.iter().filter(|check| check.switch.is_none()).map(|check| check.name).collect();
+            checks::all().filter(|check| check.switch.is_none()).map(|check| check.name).collect();
         report.line(format_args!("Checks with no switch: {}.", fixed.join(", ")));
     }
     report.json(&sections)?;
@@ -136,18 +136,18 @@ fn get(env: &Env, spec: &Spec, report: &mut Report) -> Result<ExitCode> {
 fn change(
     env: &Env,
     spec: &Spec,
-    value: Option<Value>,
+    value: Option<&Value>,
     is_confirmed: bool,
     report: &mut Report,
 ) -> Result<ExitCode> {
-    let ((effective, source), set_aside) = match settings::change(env, spec, value.clone(), is_confirmed)? {
+    let ((effective, source), set_aside) = match settings::change(env, spec, value, is_confirmed)? {
         Changed::Done { effective, set_aside } => (effective, set_aside),
         Changed::NeedsConfirmation(consequence) => return ask_to_confirm(consequence, report),
     };
     if let Some(path) = set_aside {
         report.warn(format_args!("settings.json did not parse, and is kept as {}", path.display()));
     }
-    match &value {
+    match value {
         Some(value) => report.line(format_args!("{} = {}", spec.name, shown(value))),
         None => report.line(format_args!("{} reset -> {}", spec.name, shown(&effective))),
     }
@@ -156,7 +156,8 @@ fn change(
         report.warn(format_args!("{variables} is set, and keeps it at {}", shown(&effective)));
     }
     let (section, key) = spec.section_and_key();
-    report.json(&json!({"ok": true, "section": section, "key": key, "value": value.unwrap_or(effective)}))?;
+    report
+        .json(&json!({"ok": true, "section": section, "key": key, "value": value.unwrap_or(&effective)}))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -77,7 +77,7 @@ fn wiring(env: &Env, host: Host, is_any_wired: bool, findings: &mut Vec<Finding>
         Err(error) => report(Level::Fail, format!("{error:#}")),
         // Wiring only one of two clients is a choice.
         Ok(None) => {
-            report(if is_any_wired { Level::Note } else { Level::Fail }, format!("not wired; {remedy}"))
+            report(if is_any_wired { Level::Note } else { Level::Fail }, format!("not wired; {remedy}"));
         }
         Ok(Some(binary)) if !files::is_executable(&binary) => {
             report(
@@ -103,7 +103,7 @@ fn wiring(env: &Env, host: Host, is_any_wired: bool, findings: &mut Vec<Finding>
 fn switches(env: &Env) -> Vec<Finding> {
     let (settings, skips) = (Settings::load(env), Skips::load(env));
     let problem = settings.problem.iter().map(|cause| Finding::new(Level::Fail, "settings", cause));
-    let silent = checks::ALL.iter().filter_map(|check| match check.switch.filter(|it| !settings.is_on(it)) {
+    let silent = checks::all().filter_map(|check| match check.switch.filter(|it| !settings.is_on(it)) {
         Some(switch) if check.class == Class::Safety => {
             let source = settings.resolve(switch).1.label();
             Some(Finding::new(

@@ -11,23 +11,23 @@ use crate::checks::{self, Check, Example};
 use crate::hook::log::{self, Action};
 use crate::os::{Env, process};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_mins(1);
 const NEW_REPOSITORY: &str = "mkdir project && cd project && git init -q && echo one > notes.txt && git add . && \
                               git -c user.name=example -c user.email=example@example.com commit -qm start";
 
 pub fn self_tests(env: &Env, binary: &Path) -> Vec<Finding> {
     let test = |check: &Check| -> Result<String> {
-        let action = play(env, binary, check, &check.fires)?;
+        let spoke = play(env, binary, check, &check.fires)?;
         let last = |example: &Example| example.steps.last().map(|step| step.describe()).unwrap_or_default();
-        let action = action.ok_or_else(|| anyhow::anyhow!("stayed silent when {}", last(&check.fires)))?;
+        let done = spoke.ok_or_else(|| anyhow::anyhow!("stayed silent when {}", last(&check.fires)))?;
         ensure!(play(env, binary, check, &check.passes)?.is_none(), "fired when {}", last(&check.passes));
-        Ok(format!("{} when {}", action.label(), last(&check.fires)))
+        Ok(format!("{} when {}", done.label(), last(&check.fires)))
     };
-    let finding = |check: &&Check| match test(check) {
+    let finding = |check: &Check| match test(check) {
         Ok(text) => Finding::new(Level::Ok, check.name, text),
         Err(error) => Finding::new(Level::Fail, check.name, format!("{error:#}")),
     };
-    checks::ALL.iter().map(finding).collect()
+    checks::all().map(finding).collect()
 }
 
 /// What the check did at the example's last step.

@@ -77,8 +77,7 @@ pub fn judge(ctx: &Context, only: &[&Check]) -> Vec<Finding> {
     let is_on = |check: &Check| check.switch.is_none_or(|switch| ctx.settings().is_on(switch));
     let mut skips = None;
     let mut findings = Vec::new();
-    for &check in checks::ALL.iter().filter(|it| it.triggers.contains(&trigger) && is_chosen(it) && is_on(it))
-    {
+    for check in checks::all().filter(|it| it.triggers.contains(&trigger) && is_chosen(it) && is_on(it)) {
         let verdict = surviving_panic(|| (check.run)(ctx));
         if matches!(verdict, Ok(Verdict::Pass)) {
             continue;

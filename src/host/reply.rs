@@ -37,7 +37,7 @@ impl Response {
 // A null field makes Claude Code drop the whole reply.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Output<'a> {
+struct Wire<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     decision: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -64,7 +64,7 @@ impl Reply {
             (None, None, None) => Response::default(),
             (Some(reason), ..) if !is_stop => Response::refusal(reason),
             (block, context, notice) => {
-                let output = Output {
+                let output = Wire {
                     decision: block.as_ref().map(|_| "block"),
                     reason: block.as_deref(),
                     system_message: notice.as_deref(),

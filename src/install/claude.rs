@@ -96,7 +96,7 @@ pub(super) fn uninstall(env: &Env) -> Result<Plan> {
             }
         }
         Err(error) => {
-            plan.notes.push(format!("{error:#}; it was left alone, with any `attribution` that we set"))
+            plan.notes.push(format!("{error:#}; it was left alone, with any `attribution` that we set"));
         }
     }
     plan.remove(wiring::plugin_dir(env));

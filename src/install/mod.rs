@@ -39,7 +39,7 @@ pub fn uninstall(env: &Env, host: Host) -> Result<Plan> {
 /// Links in `dir` that run one check, or `doctor`, by their name.
 pub fn links(dir: &Path, binary: &Path) -> Result<Plan> {
     let mut plan = Plan::default();
-    for name in checks::ALL.iter().map(|check| check.name).chain(["doctor"]) {
+    for name in checks::all().map(|check| check.name).chain(["doctor"]) {
         plan.link(dir.join(format!("anti-hall-{name}")), binary)?;
         // A bare name may well be another program's.
         if checks::find(name).is_some() && plan.link(dir.join(name), binary).is_err() {

@@ -36,7 +36,7 @@ mod tests {
 
     #[test]
     fn input_reaches_the_child_and_a_hanging_child_is_ended() {
-        let output = run(&mut Command::new("cat"), b"hello", Duration::from_secs(60)).unwrap();
+        let output = run(&mut Command::new("cat"), b"hello", Duration::from_mins(1)).unwrap();
         assert_eq!(output.stdout, b"hello");
         let error = run(Command::new("sleep").arg("600"), b"", Duration::from_millis(20)).unwrap_err();
         assert_eq!(error.kind(), io::ErrorKind::TimedOut);

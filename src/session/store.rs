@@ -76,12 +76,11 @@ impl Session {
 
 /// A damaged file gives an empty state, which the transcript refills. A newer one is left untouched.
 fn decode(content: &[u8], path: &Path) -> Result<State> {
-    let (version, state) = match serde_json::from_slice::<Stored<State>>(content) {
-        Ok(stored) => (stored.version, stored.state),
-        Err(_) => {
-            let stored = serde_json::from_slice::<Stored<serde::de::IgnoredAny>>(content);
-            (stored.map_or(VERSION, |stored| stored.version), State::default())
-        }
+    let (version, state) = if let Ok(stored) = serde_json::from_slice::<Stored<State>>(content) {
+        (stored.version, stored.state)
+    } else {
+        let stored = serde_json::from_slice::<Stored<serde::de::IgnoredAny>>(content);
+        (stored.map_or(VERSION, |stored| stored.version), State::default())
     };
     ensure!(version <= VERSION, "{} was written by a newer anti-hall", path.display());
     Ok(state)

@@ -1,6 +1,7 @@
 //! Settings: one typed table, read from the first source that has a usable value.
 
 pub mod keys;
+mod kind;
 mod skips;
 mod spec;
 mod store;
@@ -12,8 +13,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use kind::{Kind, List};
 pub use skips::Skips;
-pub use spec::{Key, Kind, Risk, Spec};
+pub use spec::{Key, Risk, Spec};
 pub use store::{Changed, change};
 
 use crate::os::Env;
@@ -83,21 +85,30 @@ impl<'a> Settings<'a> {
         order.into_iter().find_map(usable).unwrap_or_else(|| (spec.default_value(), Source::Default))
     }
 
+    fn legacy(&self) -> &Object {
+        self.legacy.get_or_init(|| json::read(&self.env.data_dir().join("jev.json")).unwrap_or_default())
+    }
+
     fn read(&self, spec: &Spec, source: Source) -> Option<Value> {
-        let variable = |name: &str| spec.read(&self.env.var(name)?.into());
+        let variable = |name: &str| spec.kind.read(&self.env.var(name)?.into());
         let (section, key) = spec.section_and_key();
         match source {
+            Source::File => stored(self.file.get(section)?, key).find_map(|value| spec.kind.read(value)),
+            _ if spec.is_file_only => None,
+            // The environment may only turn an integration off.
+            Source::Env if section == "jevIntegrations" => spec
+                .variables()
+                .any(|name| self.env.var(name).map(str::trim) == Some("0"))
+                .then(|| "off".into()),
             Source::Env => spec.variables().find_map(variable),
-            Source::File => stored(self.file.get(section)?, key).find_map(|value| spec.read(value)),
-            Source::Legacy if section == "jev" => {
-                let path = self.env.data_dir().join("jev.json");
-                let legacy = self.legacy.get_or_init(|| json::read(&path).unwrap_or_default());
-                spec.read(nested(legacy, key)?)
+            Source::Legacy if section == "jev" => spec.kind.read(nested(self.legacy(), key)?),
+            Source::Legacy if section == "jevIntegrations" => {
+                spec.kind.read(self.legacy().get("integrations")?.get(key)?)
             }
             Source::PluginOption => {
                 let option = spec.option_name();
                 variable(&format!("CLAUDE_PLUGIN_OPTION_{}", option.to_ascii_uppercase())).or_else(|| {
-                    spec.read(self.plugin_options.get_or_init(|| plugin_options(self.env)).get(&option)?)
+                    spec.kind.read(self.plugin_options.get_or_init(|| plugin_options(self.env)).get(&option)?)
                 })
             }
             Source::Legacy | Source::Default => None,

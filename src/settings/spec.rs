@@ -1,9 +1,12 @@
-//! What a setting is, and how its values are read.
+//! What a setting is.
 
 use std::marker::PhantomData;
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
+
+use super::{Kind, List};
+use crate::os::json::Object;
 
 #[derive(Debug)]
 pub struct Spec {
@@ -17,24 +20,17 @@ pub struct Spec {
     pub is_plugin_option: bool,
     /// The change that needs `--confirmed`, and its consequence.
     pub risk: Option<(Risk, &'static str)>,
+    /// Read only from `settings.json`, so that a project's environment cannot change it.
+    pub is_file_only: bool,
     variables: &'static str,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Kind {
-    Flag {
-        default: bool,
-    },
-    /// `among` is separated by spaces.
-    Choice {
-        among: &'static str,
-        default: &'static str,
-    },
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Risk {
     TurningOff,
+    TurningOn,
+    AddingEntries,
+    AnyChange,
 }
 
 /// A setting whose value has the type `T`.
@@ -58,6 +54,59 @@ impl Key<String> {
     ) -> Self {
         Self::new(name, Kind::Choice { among, default }, about)
     }
+
+    /// Without a value it reads as empty.
+    pub const fn text(name: &'static str, default: Option<&'static str>, about: &'static str) -> Self {
+        Self::new(name, Kind::Text { default }, about)
+    }
+}
+
+impl Key<List> {
+    pub const fn list(name: &'static str, default: Option<&'static str>, about: &'static str) -> Self {
+        Self::new(name, Kind::Text { default }, about)
+    }
+}
+
+impl Key<u64> {
+    pub const fn count(name: &'static str, default: u64, about: &'static str) -> Self {
+        Self::new(name, Kind::Count { default: Some(default), min: 0, max: u64::MAX }, about)
+    }
+
+    pub const fn at_least(self, min: u64) -> Self {
+        self.within(min, u64::MAX)
+    }
+
+    pub const fn within(mut self, low: u64, high: u64) -> Self {
+        if let Kind::Count { min, max, .. } = &mut self.spec.kind {
+            (*min, *max) = (low, high);
+        }
+        self
+    }
+}
+
+impl Key<Option<u64>> {
+    pub const fn optional_count(name: &'static str, about: &'static str) -> Self {
+        Self::new(name, Kind::Count { default: None, min: 0, max: u64::MAX }, about)
+    }
+}
+
+impl Key<f64> {
+    /// From zero to `max`.
+    pub const fn number(name: &'static str, default: f64, max: f64, about: &'static str) -> Self {
+        Self::new(name, Kind::Number { default: Some(default), min: 0.0, max }, about)
+    }
+}
+
+impl Key<Option<f64>> {
+    pub const fn positive(name: &'static str, about: &'static str) -> Self {
+        Self::new(name, Kind::Number { default: None, min: 0.0, max: f64::INFINITY }, about)
+    }
+}
+
+impl Key<Object> {
+    pub const fn object(name: &'static str, about: &'static str) -> Self {
+        Self::new(name, Kind::Object, about)
+    }
 }
 
 impl<T> Key<T> {
@@ -69,6 +118,7 @@ impl<T> Key<T> {
             is_advanced: false,
             is_plugin_option: false,
             risk: None,
+            is_file_only: false,
             variables: "",
         };
         Self { spec, value: PhantomData }
@@ -82,6 +132,11 @@ impl<T> Key<T> {
 
     pub const fn advanced(mut self) -> Self {
         self.spec.is_advanced = true;
+        self
+    }
+
+    pub const fn file_only(mut self) -> Self {
+        self.spec.is_file_only = true;
         self
     }
 
@@ -107,48 +162,29 @@ impl Spec {
 
     /// Its name in `/config`: `safety.gitGuard` is `safety_git_guard`.
     pub fn option_name(&self) -> String {
-        crate::text::snake_case(self.name)
+        crate::text::snake_case(&self.name.replace("jevIntegrations", "jevIntegration"))
     }
 
     pub fn default_value(&self) -> Value {
-        match self.kind {
-            Kind::Flag { default } => default.into(),
-            Kind::Choice { default, .. } => default.into(),
-        }
-    }
-
-    /// The value that `raw` stands for, or `None` if it is blank or makes no sense.
-    pub(super) fn read(&self, raw: &Value) -> Option<Value> {
-        let text = raw.as_str().map_or_else(|| raw.to_string(), |text| text.trim().to_owned());
-        match self.kind {
-            Kind::Flag { .. } => match text.to_ascii_lowercase().as_str() {
-                "1" | "on" | "true" | "yes" => Some(true.into()),
-                "0" | "off" | "false" | "no" => Some(false.into()),
-                _ => None,
-            },
-            Kind::Choice { among, .. } => {
-                among.split(' ').find(|it| it.eq_ignore_ascii_case(&text)).map(Into::into)
-            }
-        }
+        self.kind.default_value()
     }
 
     /// The value that a person typed.
     pub fn parse(&self, text: &str) -> Result<Value> {
-        self.read(&text.into()).ok_or_else(|| anyhow!("{} takes {}, not {text:?}", self.name, self.allowed()))
-    }
-
-    pub fn allowed(&self) -> String {
-        match self.kind {
-            Kind::Flag { .. } => "true or false".to_owned(),
-            Kind::Choice { among, .. } => among.replace(' ', ", "),
-        }
+        self.kind
+            .parse(text)
+            .ok_or_else(|| anyhow!("{} takes {}, not {text:?}", self.name, self.kind.allowed()))
     }
 
     /// The consequence of going from `old` to `new`, if that needs the user's word.
-    pub(super) fn warning(&self, _old: &Value, new: &Value) -> Option<&'static str> {
+    pub(super) fn warning(&self, old: &Value, new: &Value) -> Option<&'static str> {
         let (risk, consequence) = self.risk?;
+        let entries = |value: &Value| List::from(value.as_str().unwrap_or_default().replace(':', ","));
         let is_risky = match risk {
             Risk::TurningOff => new == false,
+            Risk::TurningOn => new == true,
+            Risk::AddingEntries => entries(new).iter().any(|entry| !entries(old).contains(entry)),
+            Risk::AnyChange => new != old,
         };
         is_risky.then_some(consequence)
     }

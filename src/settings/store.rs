@@ -23,17 +23,17 @@ pub enum Changed {
 }
 
 /// Sets a value, or with `None` removes it.
-pub fn change(env: &Env, spec: &Spec, value: Option<Value>, is_confirmed: bool) -> Result<Changed> {
+pub fn change(env: &Env, spec: &Spec, value: Option<&Value>, is_confirmed: bool) -> Result<Changed> {
     let path = super::path(env);
     let apply = |settings: &Settings| {
         let mut file = settings.file.clone();
-        edit(&mut file, spec, value.clone());
+        edit(&mut file, spec, value.cloned());
         Settings::over(env, file)
     };
 
     let before = Settings::load(env);
     let (old, fallback) = (before.resolve(spec).0, apply(&before).resolve(spec).0);
-    let new = value.as_ref().or((fallback != old).then_some(&fallback));
+    let new = value.or((fallback != old).then_some(&fallback));
     if let Some(consequence) = new.and_then(|new| spec.warning(&old, new)).filter(|_| !is_confirmed) {
         return Ok(Changed::NeedsConfirmation(consequence));
     }

@@ -127,7 +127,7 @@ impl Walker<'_> {
                     text += literal.as_str(&self.source, part.span);
                 }
                 HeredocBodyPart::Literal(literal) => {
-                    self.literal(literal, part.span, Quoting::Heredoc, &mut text)
+                    self.literal(literal, part.span, Quoting::Heredoc, &mut text);
                 }
                 HeredocBodyPart::Variable(name) => self.push(&self.lookup(name), false, &mut text),
                 HeredocBodyPart::Parameter(parameter) => {

@@ -211,17 +211,16 @@ impl Walker<'_> {
         let frame = Frame { stdin: Input::Inherited, ..frame.clone() };
         let command = args.operands.iter().copied();
         let placeholder = args.value("-I -J -i --replace").or(args.has("-i --replace").then_some("{}"));
-        Some(match placeholder.filter(|placeholder| !placeholder.is_empty()) {
-            Some(placeholder) => input
+        Some(if let Some(placeholder) = placeholder.filter(|placeholder| !placeholder.is_empty()) {
+            input
                 .lines()
                 .map(|line| {
                     self.launch_paid(filled(command.clone(), placeholder, line.trim()), variables, &frame)
                 })
-                .collect(),
-            None => {
-                let words = command.cloned().chain(input.split_whitespace().map(Word::from)).collect();
-                self.launch_paid(words, variables, &frame)
-            }
+                .collect()
+        } else {
+            let words = command.cloned().chain(input.split_whitespace().map(Word::from)).collect();
+            self.launch_paid(words, variables, &frame)
         })
     }
 

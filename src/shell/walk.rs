@@ -177,10 +177,10 @@ impl<'a> Walker<'a> {
         match redirect.kind {
             RedirectKind::HereString => frame.stdin = Input::Text(format!("{}\n", target.text).into()),
             RedirectKind::Input if redirect.fd.unwrap_or(0) == 0 => frame.stdin = Input::File(path),
-            RedirectKind::DupOutput if names_descriptor => {
-                if redirect.fd.unwrap_or(1) == 1 && target.text == "2" {
-                    frame.stdout = Sink::Result;
-                }
+            RedirectKind::DupOutput
+                if names_descriptor && redirect.fd.unwrap_or(1) == 1 && target.text == "2" =>
+            {
+                frame.stdout = Sink::Result;
             }
             RedirectKind::Output
             | RedirectKind::Clobber
@@ -336,7 +336,7 @@ impl<'a> Walker<'a> {
                 ConditionalExpr::Parenthesized(inner) => pending.push(&inner.expr),
                 ConditionalExpr::Word(word) | ConditionalExpr::Regex(word) => self.evaluate([word], frame),
                 ConditionalExpr::Pattern(pattern) => {
-                    self.substitutions_in(pattern.span.slice(&source), frame)
+                    self.substitutions_in(pattern.span.slice(&source), frame);
                 }
                 ConditionalExpr::VarRef(_) => {}
             }

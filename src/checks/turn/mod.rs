@@ -1,4 +1,9 @@
 //! Checks at the start of a session, a subagent or a turn.
 
-pub mod settings_notice;
-pub mod verify_first;
+mod settings_notice;
+mod verify_first;
+
+use super::Check;
+
+pub static CHECKS: &[&Check] =
+    &[&verify_first::SESSION, &verify_first::ORCHESTRATION, &verify_first::SUBAGENT, &settings_notice::CHECK];

@@ -40,8 +40,12 @@ pub fn installed_binary(hooks: &Object) -> Option<&Path> {
 }
 
 pub fn manifest() -> Value {
-    let options = keys::ALL.iter().filter(|spec| spec.is_plugin_option).map(|spec| {
-        let kind = if matches!(spec.kind, Kind::Flag { .. }) { "boolean" } else { "string" };
+    let options = keys::all().into_iter().filter(|spec| spec.is_plugin_option).map(|spec| {
+        let kind = match spec.kind {
+            Kind::Flag { .. } => "boolean",
+            Kind::Count { .. } | Kind::Number { .. } => "number",
+            _ => "string",
+        };
         let row = json!({"type": kind, "title": spec.name, "description": spec.about, "default": spec.default_value()});
         (spec.option_name(), row)
     });

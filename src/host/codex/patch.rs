@@ -5,9 +5,9 @@ use std::path::Path;
 use crate::host::{Change, FileEdit, Replacement};
 use crate::os::paths;
 
-pub fn edits(patch: &str, cwd: &Path) -> Vec<FileEdit> {
+pub fn edits(text: &str, cwd: &Path) -> Vec<FileEdit> {
     let mut edits = Vec::new();
-    let mut lines = patch.lines().peekable();
+    let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
         let Some((verb, name)) = header(line) else { continue };
         let mut path = paths::join(cwd, name);

@@ -20,7 +20,8 @@ struct Command {
 struct Agent {
     task_name: Option<String>,
     message: String,
-    agent_type: Option<String>,
+    #[serde(rename = "agent_type")]
+    kind: Option<String>,
     model: Option<String>,
 }
 
@@ -36,7 +37,7 @@ pub fn tool(name: &str, input: &str, cwd: &Path) -> Result<Tool> {
                 description: agent.task_name.as_deref().unwrap_or_default().replace('_', " "),
                 name: agent.task_name,
                 prompt: agent.message,
-                agent_type: agent.agent_type.filter(|kind| kind != "default"),
+                agent_type: agent.kind.filter(|kind| kind != "default"),
                 model: agent.model,
                 is_isolated: false,
             })

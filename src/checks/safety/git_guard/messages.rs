@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::credit::{self, Medium};
-use crate::checks::tool::quoted;
+use crate::checks::quoted;
 use crate::checks::{Context, Verdict};
 use crate::git::GitCommand;
 use crate::settings::keys;

@@ -1,6 +1,6 @@
 //! Pushes that overwrite or delete what is on a remote.
 
-use crate::checks::tool::quoted;
+use crate::checks::quoted;
 use crate::checks::{Context, Verdict};
 use crate::git::GitCommand;
 use crate::shell::{Args, Gap, Script, Word};

@@ -1,0 +1,1 @@
+//! A project's allow files, and the user's trust in them.

@@ -1,0 +1,1 @@
+//! Whether the members that code refers to exist in the installed runtimes.

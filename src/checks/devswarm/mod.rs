@@ -1,0 +1,5 @@
+//! Checks that act only in a DevSwarm workspace.
+
+use super::Check;
+
+pub static CHECKS: &[&Check] = &[];

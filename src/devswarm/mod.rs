@@ -1,0 +1,1 @@
+//! Parallel agents in DevSwarm workspaces.

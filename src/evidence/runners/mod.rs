@@ -1,0 +1,1 @@
+//! What a command runs, and what its output reports.

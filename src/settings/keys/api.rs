@@ -1,0 +1,3 @@
+//! api-guard.
+
+table! {}

@@ -1,0 +1,3 @@
+//! The DevSwarm mesh and its hooks.
+
+table! {}

@@ -1,0 +1,3 @@
+//! The checks at the end of a turn.
+
+table! {}

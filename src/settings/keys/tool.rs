@@ -1,0 +1,3 @@
+//! The checks around a tool call.
+
+table! {}

@@ -1,0 +1,8 @@
+//! The binary, run as clients and people run it, each test in a scratch home of its own.
+
+mod api;
+mod core;
+mod home;
+mod mesh;
+mod safety;
+mod tool;

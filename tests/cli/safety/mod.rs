@@ -1,0 +1,1 @@
+//! The guards that protect work from loss.

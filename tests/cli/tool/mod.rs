@@ -1,0 +1,1 @@
+//! The checks around a tool call.
