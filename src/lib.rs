@@ -20,6 +20,9 @@ pub mod devswarm;
 pub mod session;
 pub mod skills;
 
+pub mod effects;
+pub mod project;
+
 pub mod evidence;
 pub mod git;
 pub mod host;

@@ -8,6 +8,7 @@ use super::Verdict;
 use crate::git::Aliases;
 use crate::host::Event;
 use crate::os::Env;
+use crate::project::Project;
 use crate::session::{Session, State};
 use crate::settings::Settings;
 use crate::shell::{self, Script};
@@ -36,6 +37,10 @@ impl<'a> Context<'a> {
             let aliases = Aliases::new(self.env);
             shell::resolve_with(command, &self.event.cwd, self.env, &|invocation| aliases.follow(invocation))
         })
+    }
+
+    pub fn project(&self) -> Project {
+        Project::around(&self.event.cwd, self.env)
     }
 
     /// A safety guard's answer to a command that could not be read in full: a block if it is past a limit, or

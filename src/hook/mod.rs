@@ -62,7 +62,7 @@ fn respond(options: &Options, input: impl Read, env: &Env) -> Result<Response> {
 
     let ctx = Context::new(&event, env);
     let findings = judge(&ctx, &options.only);
-    if matches!(event.occasion, Occasion::SessionStart { .. }) {
+    if matches!(event.occasion, Occasion::SessionStart(_)) {
         session::prune(env).ok();
     }
     // Checks that need no state work on without a writable home, and doctor reports it.

@@ -25,9 +25,7 @@ pub struct Event {
 
 #[derive(Debug)]
 pub enum Occasion {
-    SessionStart {
-        after_compaction: bool,
-    },
+    SessionStart(Start),
     /// What the user typed.
     Prompt(String),
     Notification(Vec<Notification>),
@@ -35,7 +33,19 @@ pub enum Occasion {
     AfterTool(Call, Outcome),
     SubagentStart,
     Stop(Stop),
+    SessionEnd {
+        /// The client is quitting, and not just starting over.
+        is_exit: bool,
+    },
     Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    Fresh,
+    Resumed,
+    Cleared,
+    Compacted,
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +61,7 @@ pub enum Tool {
         in_background: bool,
     },
     Edit(Vec<FileEdit>),
+    Read(PathBuf),
     Spawn(Spawn),
     Ask(Question),
     /// Stopping the agent or background command with this name or id.
@@ -132,6 +143,8 @@ pub enum Status {
 #[derive(Clone, Debug)]
 pub struct Notification {
     pub task: String,
+    /// The same for each report of one ending.
+    pub digest: u64,
     pub status: Status,
     pub output_file: Option<PathBuf>,
 }
@@ -152,15 +165,23 @@ pub struct Stop {
 pub enum Trigger {
     SessionStart,
     SubagentStart,
+    /// The user has typed something.
+    Prompt,
+    /// The client wakes the agent because background work has ended.
+    Notification,
     Shell,
     Edit,
+    Read,
+    MessageAgent,
     Spawn,
     Ask,
     StopAgent,
     AfterShell,
     AfterSpawn,
+    AfterOtherTool,
     Stop,
     SubagentStop,
+    SessionEnd,
 }
 
 impl Trigger {
@@ -168,6 +189,12 @@ impl Trigger {
         match self {
             Self::SessionStart => "session start",
             Self::SubagentStart => "subagent start",
+            Self::Prompt => "each prompt",
+            Self::Notification => "when background work ends",
+            Self::Read => "before a file is read",
+            Self::MessageAgent => "before a message to an agent",
+            Self::AfterOtherTool => "after any other tool",
+            Self::SessionEnd => "session end",
             Self::Shell => "before a shell command",
             Self::Edit => "before an edit",
             Self::Spawn => "before a spawn",
@@ -193,11 +220,17 @@ pub enum Role {
 impl Event {
     pub fn trigger(&self) -> Option<Trigger> {
         Some(match &self.occasion {
-            Occasion::SessionStart { .. } => Trigger::SessionStart,
+            Occasion::SessionStart(_) => Trigger::SessionStart,
+            Occasion::SessionEnd { .. } => Trigger::SessionEnd,
+            // Codex's older protocol delivers a subagent's brief as a prompt.
+            Occasion::Prompt(_) if self.agent.is_none() => Trigger::Prompt,
+            Occasion::Notification(_) => Trigger::Notification,
             Occasion::SubagentStart => Trigger::SubagentStart,
             Occasion::BeforeTool(call) => match call.tool {
                 Tool::Shell { .. } => Trigger::Shell,
                 Tool::Edit(_) => Trigger::Edit,
+                Tool::Read(_) => Trigger::Read,
+                Tool::MessageAgent(_) => Trigger::MessageAgent,
                 Tool::Spawn(_) => Trigger::Spawn,
                 Tool::Ask(_) => Trigger::Ask,
                 Tool::StopAgent(_) => Trigger::StopAgent,
@@ -205,6 +238,7 @@ impl Event {
             },
             Occasion::AfterTool(Call { tool: Tool::Shell { .. }, .. }, _) => Trigger::AfterShell,
             Occasion::AfterTool(Call { tool: Tool::Spawn(_), .. }, _) => Trigger::AfterSpawn,
+            Occasion::AfterTool(..) => Trigger::AfterOtherTool,
             Occasion::Stop(_) if self.agent.is_some() => Trigger::SubagentStop,
             Occasion::Stop(_) => Trigger::Stop,
             _ => return None,
@@ -228,6 +262,13 @@ impl Event {
     pub fn outcome(&self) -> Option<&Outcome> {
         match &self.occasion {
             Occasion::AfterTool(_, outcome) => Some(outcome),
+            _ => None,
+        }
+    }
+
+    pub fn stop(&self) -> Option<&Stop> {
+        match &self.occasion {
+            Occasion::Stop(stop) => Some(stop),
             _ => None,
         }
     }

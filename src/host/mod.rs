@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use event::{
     Call, Change, Event, FileEdit, Notification, Occasion, Outcome, Question, Replacement, Role, Spawn,
-    Status, Stop, Tool, Trigger,
+    Start, Status, Stop, Tool, Trigger,
 };
 pub use payload::{MAX_PAYLOAD_BYTES, decode, looks_like_shell_call};
 pub use reply::{Reply, Response};

@@ -7,7 +7,7 @@ use memchr::memmem;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Call, Event, Host, Occasion, Stop, claude, codex};
+use super::{Call, Event, Host, Occasion, Start, Stop, claude, codex};
 use crate::os::json;
 
 pub const MAX_PAYLOAD_BYTES: usize = 64 << 20;
@@ -32,6 +32,8 @@ struct Payload<'a> {
     // The rest is read only for the event that we know it from, since another may use the name otherwise.
     #[serde(borrow)]
     source: Option<&'a RawValue>,
+    #[serde(borrow)]
+    reason: Option<&'a RawValue>,
     #[serde(borrow)]
     prompt: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -93,9 +95,15 @@ impl Payload<'_> {
 
     fn occasion(&mut self, name: &str, host: Host, cwd: &Path) -> Result<Occasion> {
         Ok(match name {
-            "SessionStart" => {
-                Occasion::SessionStart { after_compaction: shaped(self.source) == Some("compact") }
-            }
+            "SessionStart" => Occasion::SessionStart(match shaped(self.source) {
+                Some("compact") => Start::Compacted,
+                Some("clear") => Start::Cleared,
+                Some("resume" | "fork") => Start::Resumed,
+                _ => Start::Fresh,
+            }),
+            "SessionEnd" => Occasion::SessionEnd {
+                is_exit: matches!(shaped(self.reason), Some("prompt_input_exit" | "other")),
+            },
             "UserPromptSubmit" => claude::prompt(shaped(self.prompt).unwrap_or_default()),
             "PreToolUse" => Occasion::BeforeTool(self.call(host, cwd)?),
             "PostToolUse" => {

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{Call, Host, Notification, Outcome, claude, codex};
-use crate::os::{Millis, files, json, lines};
+use crate::os::{Env, Millis, files, json, lines};
 
 /// A longer line is an image or a dump, and is passed over.
 const MAX_LINE_BYTES: usize = 2 << 20;
@@ -73,10 +73,29 @@ pub fn tail(host: Host, path: &Path, bytes: u64) -> Vec<Entry> {
     entries
 }
 
-/// The transcripts of a session's subagents that can be found from its own.
-pub fn subagent_files(host: Host, transcript: &Path) -> Vec<PathBuf> {
+/// The transcripts of a session's subagents that can be found from its own, each with its agent's id.
+pub fn subagent_files(host: Host, transcript: &Path) -> Vec<(String, PathBuf)> {
     match host {
         Host::Claude => claude::transcript::subagent_files(transcript),
         Host::Codex => Vec::new(),
     }
+}
+
+/// The transcripts that a client has kept.
+pub fn history(host: Host, env: &Env) -> Vec<PathBuf> {
+    match host {
+        Host::Claude => claude::transcript::history(env),
+        Host::Codex => codex::rollout::history(env),
+    }
+}
+
+/// The client that wrote a transcript, and the directory that its session started in.
+pub fn origin(path: &Path) -> std::io::Result<(Host, Option<PathBuf>)> {
+    let mut head = Vec::new();
+    files::open_regular(path)?.take(256 << 10).read_to_end(&mut head)?;
+    let is_codex = codex::is_rollout(path) || !head.is_empty() && !codex::rollout::is_noise(&head);
+    let host = if is_codex { Host::Codex } else { Host::Claude };
+    let mut cwd = None;
+    read(host, &head[..], &mut |line: Line| cwd = cwd.take().or(line.cwd))?;
+    Ok((host, cwd))
 }

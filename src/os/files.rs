@@ -4,9 +4,12 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
+
+use super::Millis;
 
 /// The text of a file that a person may have saved, or `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
@@ -34,6 +37,21 @@ pub fn read_tail(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(usize::try_from(length.min(limit)).unwrap_or_default());
     file.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// The paths below `dir` that match a glob, in order.
+pub fn matching(dir: &Path, pattern: &str) -> Vec<PathBuf> {
+    let pattern = format!("{}/{pattern}", glob::Pattern::escape(&dir.to_string_lossy()));
+    glob::glob(&pattern).into_iter().flatten().flatten().collect()
+}
+
+pub fn millis(time: io::Result<SystemTime>) -> Option<Millis> {
+    time.ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis().try_into().ok()
+}
+
+/// When the file was last written.
+pub fn modified(path: &Path) -> Option<Millis> {
+    millis(fs::metadata(path).and_then(|meta| meta.modified()))
 }
 
 pub fn is_executable(path: &Path) -> bool {

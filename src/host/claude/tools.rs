@@ -73,6 +73,7 @@ pub fn tool(name: &str, input: &str, cwd: &Path) -> Result<Tool> {
             };
             Tool::Edit(vec![FileEdit { path, change }])
         }
+        "Read" => Tool::Read(paths::join(cwd, serde_json::from_str::<Edit>(input)?.file_path)),
         "Agent" | "Task" => {
             let agent: Agent = serde_json::from_str(input)?;
             Tool::Spawn(Spawn {
@@ -114,6 +115,7 @@ struct Detail<'a> {
     background_task_id: Option<String>,
     background_output_path: Option<PathBuf>,
     persisted_output_path: Option<PathBuf>,
+    output_file: Option<PathBuf>,
     agent_id: Option<String>,
     is_async: bool,
     r#type: Option<String>,
@@ -141,16 +143,30 @@ pub fn success(response: Option<&RawValue>, shown: Option<String>) -> Outcome {
     // A subagent's transcript has only the text.
     let named = |lead: &str| Some(output.strip_prefix(lead)?.split(['.', ' ', '\n']).next()?.to_owned());
     let task = detail.background_task_id.or_else(|| named("Command running in background with ID: "));
+    let is_launch = output.starts_with("Async agent launched successfully");
+    let after =
+        |lead: &str| Some(output.split_once(lead)?.1.split_whitespace().next()?.trim_end_matches('.'));
     let status = match () {
-        () if task.is_some() || detail.is_async => Status::Running,
+        () if task.is_some() || detail.is_async || is_launch => Status::Running,
         () if detail.interrupted => Status::Abandoned,
         () if detail.return_code_interpretation.is_some() => Status::Unknown,
         () => Status::Succeeded,
     };
     Outcome {
         status,
-        output_file: detail.background_output_path.or(detail.persisted_output_path),
-        started: task.or(detail.agent_id),
+        output_file: detail
+            .background_output_path
+            .or(detail.persisted_output_path)
+            .or(detail.output_file)
+            .or_else(|| {
+                after("written to: ")
+                    .or_else(|| after("output_file: "))
+                    .filter(|_| status == Status::Running)
+                    .map(Into::into)
+            }),
+        started: task
+            .or(detail.agent_id)
+            .or_else(|| Some(is_launch.then(|| after("agentId: "))??.to_owned())),
         is_new_file: detail.r#type.as_deref() == Some("create")
             || output.starts_with("File created successfully"),
         output,
@@ -192,6 +208,7 @@ fn notification(text: &str) -> Option<Notification> {
     };
     Some(Notification {
         task: tag("task-id")?.to_owned(),
+        digest: crate::text::fingerprint(text.split("</task-notification>").next()?),
         status,
         output_file: tag("output-file").map(Into::into),
     })

@@ -10,6 +10,7 @@ use super::tools::{failure, prompt, success, text_of, tool};
 use crate::host::payload::shaped;
 use crate::host::transcript::{Entry, Line, timestamp};
 use crate::host::{Call, Occasion};
+use crate::os::{Env, files};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,6 +28,8 @@ struct Row<'a> {
     is_compact_summary: Option<bool>,
     is_sidechain: Option<bool>,
     turn_origin: Option<&'a str>,
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -59,8 +62,11 @@ struct Block<'a> {
 
 /// Most of a transcript's bytes are in lines that repeat others, and those open with their type.
 pub fn is_noise(line: &[u8]) -> bool {
-    let matters =
-        |rest: &[u8]| [&b"user\""[..], b"assistant\"", b"attachment\""].iter().any(|it| rest.starts_with(it));
+    let matters = |rest: &[u8]| {
+        [&b"user\""[..], b"assistant\"", b"attachment\"", b"queue-", b"system\""]
+            .iter()
+            .any(|it| rest.starts_with(it))
+    };
     line.strip_prefix(b"{\"type\":\"").is_some_and(|rest| !matters(rest))
 }
 
@@ -73,7 +79,7 @@ pub fn read(text: &str, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
         && row.turn_origin.is_none_or(|origin| matches!(origin, "human" | "sdk"));
     let spoken = |text: String| match prompt(text) {
         Occasion::Notification(ended) => Some(Entry::Notification(ended)),
-        Occasion::Prompt(text) if is_typed => Some(Entry::Prompt(text)),
+        Occasion::Prompt(text) if is_typed && !is_clients_own(&text) => Some(Entry::Prompt(text)),
         _ => None,
     };
     let from_block = |block: Block| match (row.r#type, block.r#type) {
@@ -97,6 +103,11 @@ pub fn read(text: &str, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
         ("attachment", Some(queued)) if queued.r#type == "queued_command" => {
             spoken(text_of(queued.prompt)).into_iter().collect()
         }
+        // A notification is queued when it is sent, which may be long before it is delivered.
+        ("queue-operation", _) => spoken(text_of(row.content))
+            .filter(|it| matches!(it, Entry::Notification(_)))
+            .into_iter()
+            .collect(),
         ("user" | "assistant", _) if content?.get().starts_with('[') => {
             shaped::<Vec<Block>>(content)?.into_iter().filter_map(from_block).collect()
         }
@@ -107,12 +118,22 @@ pub fn read(text: &str, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
     Some(Line { at: row.timestamp.and_then(timestamp), cwd: row.cwd, entries })
 }
 
-/// The transcripts of a session's subagents.
-pub fn subagent_files(transcript: &Path) -> Vec<PathBuf> {
+/// Text that the client files as the user's.
+fn is_clients_own(text: &str) -> bool {
+    ["<local-command-", "[Request interrupted", "<system-reminder>", "Stop hook feedback:"]
+        .iter()
+        .any(|lead| text.starts_with(lead))
+}
+
+/// The transcripts of a session's subagents, each with its agent's id.
+pub fn subagent_files(transcript: &Path) -> Vec<(String, PathBuf)> {
     let entries =
         std::fs::read_dir(transcript.with_extension("").join("subagents")).into_iter().flatten().flatten();
-    entries
-        .map(|entry| entry.path())
-        .filter(|path| path.extension().is_some_and(|it| it == "jsonl"))
-        .collect()
+    let id = |name: &str| Some(name.strip_prefix("agent-")?.strip_suffix(".jsonl")?.to_owned());
+    entries.filter_map(|entry| Some((id(entry.file_name().to_str()?)?, entry.path()))).collect()
+}
+
+/// The transcripts of past sessions, of every project.
+pub fn history(env: &Env) -> Vec<PathBuf> {
+    files::matching(&env.claude_dir(), "projects/*/*.jsonl")
 }

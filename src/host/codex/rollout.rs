@@ -11,8 +11,8 @@ use serde_json::value::RawValue;
 use super::patch;
 use crate::host::payload::shaped;
 use crate::host::transcript::{Entry, Line, timestamp};
-use crate::host::{Call, Change, FileEdit, Outcome, Status, Tool};
-use crate::os::files;
+use crate::host::{Call, Change, FileEdit, Outcome, Spawn, Status, Tool};
+use crate::os::{Env, files};
 
 #[derive(Deserialize)]
 struct Row<'a> {
@@ -66,6 +66,11 @@ pub fn is_rollout(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"rollout-"))
 }
 
+/// The rollouts of past sessions, of every project.
+pub fn history(env: &Env) -> Vec<PathBuf> {
+    files::matching(&env.codex_dir(), "sessions/*/*/*/rollout-*.jsonl")
+}
+
 /// The first line, which describes the session.
 fn heading(path: &Path) -> Option<String> {
     let mut line = String::new();
@@ -112,6 +117,7 @@ impl Item<'_> {
             "CommandExecution" => Tool::Shell { command: self.command.pop()?, in_background: false },
             "FileChange" => Tool::Edit(self.changes.into_iter().flat_map(file_edits).collect()),
             "McpToolCall" => Tool::External(format!("mcp__{}__{}", self.server?, self.tool?)),
+            "CollabAgentToolCall" | "SubAgentActivity" => Tool::Spawn(Spawn::default()),
             _ => return None,
         };
         let status = match (self.status, self.exit_code) {
