@@ -33,6 +33,13 @@ impl<'a> Git<'a> {
         Self { env, dir: dir.to_owned(), location: Vec::new() }
     }
 
+    /// Asks about `repo`, whatever `GIT_DIR` and its relatives say.
+    pub fn of(env: &'a Env, repo: &super::Repo) -> Self {
+        let named = [("--git-dir", &repo.git_dir), ("--work-tree", &repo.root)];
+        let location = named.map(|(option, path)| format!("{option}={}", path.display()));
+        Self::new(env, &repo.root).located(location.into())
+    }
+
     pub(super) fn located(self, location: Vec<String>) -> Self {
         Self { location, ..self }
     }
@@ -67,6 +74,13 @@ impl<'a> Git<'a> {
 
     pub fn is_ignored(&self, path: &Path) -> Result<bool> {
         Ok(self.ask(&["check-ignore", "-q", "--", &path.to_string_lossy()])?.is_some())
+    }
+
+    /// The id of the commit at `HEAD`, and when it was made.
+    pub fn head_commit(&self) -> Result<Option<(String, Millis)>> {
+        let line = self.ask(&["log", "-1", "--format=%H %ct", "HEAD", "--"])?.unwrap_or_default();
+        let parts = line.trim().split_once(' ');
+        Ok(parts.and_then(|(id, seconds)| Some((id.to_owned(), seconds.parse::<Millis>().ok()? * 1000))))
     }
 
     pub fn message_of(&self, revision: &str) -> Result<Option<String>> {
