@@ -1,0 +1,111 @@
+//! How much of the plan's rate limits is spent. They belong to the account, so all sessions share them.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use chrono::DateTime;
+use serde::{Deserialize, Serialize};
+
+use crate::cache::{Slot, is_recent};
+use crate::os::{Env, Millis, json};
+
+/// How long a figure holds when it came without the time of its reset.
+const UNDATED_LIFE: Duration = Duration::from_hours(6);
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Window {
+    FiveHour,
+    Weekly,
+    SonnetWeekly,
+}
+
+impl Window {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::FiveHour => "5-hour",
+            Self::Weekly => "weekly",
+            Self::SonnetWeekly => "weekly Sonnet",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bucket {
+    pub window: Window,
+    pub percent: f64,
+    pub resets_at: Option<Millis>,
+}
+
+/// The buckets that have not been reset since they were read, and when that was.
+#[derive(Debug)]
+pub struct Limits {
+    pub at: Millis,
+    pub buckets: Vec<Bucket>,
+}
+
+/// A time as other programs write it: ISO 8601, or seconds or milliseconds since the epoch.
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Moment {
+    Epoch(f64),
+    Iso(String),
+}
+
+impl Moment {
+    #[expect(clippy::cast_possible_truncation, reason = "parts of a millisecond do not matter")]
+    pub fn millis(&self) -> Option<Millis> {
+        match self {
+            // As milliseconds this would be 1973, and as seconds the year 5138.
+            Self::Epoch(number) => Some(if *number < 1e11 { number * 1000.0 } else { *number } as Millis),
+            Self::Iso(text) => DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp_millis()),
+        }
+    }
+}
+
+fn slot(env: &Env) -> Slot<Vec<Bucket>> {
+    Slot::named(env, "rate-limits")
+}
+
+pub(super) fn record(env: &Env, buckets: &[Bucket]) -> Result<()> {
+    slot(env).write(env, &buckets.to_vec())
+}
+
+/// What our statusline last saw, or else oh-my-claudecode's.
+pub fn current(env: &Env) -> Option<Limits> {
+    let still_running = |mut limits: Limits| {
+        let holds = is_recent(env, limits.at, UNDATED_LIFE);
+        limits.buckets.retain(|bucket| bucket.resets_at.map_or(holds, |reset| reset > env.now));
+        (!limits.buckets.is_empty()).then_some(limits)
+    };
+    let ours = slot(env).read().map(|saved| Limits { at: saved.at, buckets: saved.value });
+    ours.and_then(still_running).or_else(|| still_running(oh_my_claudecode(env)?))
+}
+
+fn oh_my_claudecode(env: &Env) -> Option<Limits> {
+    #[derive(Deserialize)]
+    struct Cache {
+        timestamp: Moment,
+        data: Data,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Data {
+        five_hour_percent: Option<f64>,
+        five_hour_resets_at: Option<Moment>,
+        weekly_percent: Option<f64>,
+        weekly_resets_at: Option<Moment>,
+        sonnet_weekly_percent: Option<f64>,
+        sonnet_weekly_resets_at: Option<Moment>,
+    }
+    let path = env.claude_dir().join("plugins/oh-my-claudecode/.usage-cache-anthropic.json");
+    let Cache { timestamp, data } = json::read::<Option<Cache>>(&path).ok()??;
+    let buckets = [
+        (Window::FiveHour, data.five_hour_percent, data.five_hour_resets_at),
+        (Window::Weekly, data.weekly_percent, data.weekly_resets_at),
+        (Window::SonnetWeekly, data.sonnet_weekly_percent, data.sonnet_weekly_resets_at),
+    ];
+    let buckets = buckets.into_iter().filter_map(|(window, percent, reset)| {
+        Some(Bucket { window, percent: percent?, resets_at: reset.as_ref().and_then(Moment::millis) })
+    });
+    Some(Limits { at: timestamp.millis()?, buckets: buckets.collect() })
+}
