@@ -1,16 +1,24 @@
 //! `install` and `uninstall`.
 
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::json;
 
-use super::report::{BAD, GOOD, NOTABLE, Report};
+use super::report::{BAD, GOOD, HEADING, NOTABLE, Report};
 use crate::host::Host;
-use crate::install::{self, Plan};
+use crate::install::{self, Plan, Preset};
 use crate::os::Env;
+
+const PRESETS: [[&str; 2]; 3] = [
+    ["  team", "The main thread only reads, answers and decides, and it keeps a task list."],
+    ["", "Its own edits, builds and tests are refused, so that it hands them to subagents."],
+    ["  solo", "One agent does it all. The truth and safety checks stay on."],
+];
 
 #[derive(clap::Args)]
 pub struct Clients {
@@ -20,6 +28,9 @@ pub struct Clients {
     /// Only Codex, whether or not it is found
     #[arg(long)]
     codex: bool,
+    /// The links in DIR that each run one check alone. With it, only named clients are changed
+    #[arg(long, value_name = "DIR")]
+    links: Option<PathBuf>,
     /// List the changes without making them
     #[arg(long)]
     dry_run: bool,
@@ -29,9 +40,12 @@ pub struct Clients {
 pub struct Install {
     #[command(flatten)]
     clients: Clients,
-    /// Make a link in DIR for each check, which runs that check alone. Only named clients are wired as well
-    #[arg(long, value_name = "DIR")]
-    links: Option<PathBuf>,
+    /// How the main thread works. Without it a terminal asks, and a script leaves the settings alone
+    #[arg(long, value_enum, ignore_case = true)]
+    preset: Option<Preset>,
+    /// Do not run the checks on their examples afterwards
+    #[arg(long)]
+    no_self_tests: bool,
 }
 
 /// What happened to one client. A failure with one does not stop the other.
@@ -43,42 +57,51 @@ struct Part {
     error: Option<String>,
 }
 
-impl Clients {
-    fn named(&self) -> Vec<Host> {
-        Host::ALL
-            .into_iter()
-            .zip([self.claude, self.codex])
-            .filter_map(|(host, is_named)| is_named.then_some(host))
-            .collect()
-    }
-
-    fn carry_out(&self, name: &'static str, plan: Result<Plan>, report: &mut Report) -> Part {
-        let (plan, error) =
-            match plan.and_then(|plan| if self.dry_run { Ok(plan) } else { plan.apply().map(|()| plan) }) {
-                Ok(plan) => (plan, None),
-                Err(error) => (Plan::default(), Some(format!("{error:#}"))),
-            };
-        report.heading(format_args!("{name}{}", if self.dry_run { " (dry run)" } else { "" }));
-        let steps = plan
-            .steps
-            .iter()
-            .map(|step| (GOOD, [format!("  {}", step.action), step.path.display().to_string()]));
+impl Part {
+    fn show(&self, is_dry_run: bool, report: &mut Report) {
+        let Self { name, plan, error } = self;
+        report.heading(format_args!("{name}{}", if is_dry_run { " (dry run)" } else { "" }));
+        let steps = plan.steps.iter().map(|step| {
+            let detail = step.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
+            (GOOD, [format!("  {}", step.action), format!("{}{detail}", step.path.display())])
+        });
         let notes = plan.notes.iter().map(|note| (NOTABLE, ["  note".to_owned(), note.clone()]));
-        report.table(
-            steps.chain(notes).chain(error.iter().map(|error| (BAD, ["  error".to_owned(), error.clone()]))),
-        );
+        let errors = error.iter().map(|error| (BAD, ["  error".to_owned(), error.clone()]));
         if plan.steps.is_empty() && error.is_none() {
             report.line("  nothing to change");
         }
-        Part { name, plan, error }
+        report.table(steps.chain(notes).chain(errors));
+    }
+}
+
+impl Clients {
+    /// The clients named, or `None` if nothing was.
+    fn named(&self) -> Option<Vec<Host>> {
+        let flags = Host::ALL.into_iter().zip([self.claude, self.codex]);
+        let hosts: Vec<_> = flags.filter_map(|(host, is_named)| is_named.then_some(host)).collect();
+        (!hosts.is_empty() || self.links.is_some()).then_some(hosts)
+    }
+
+    fn carry_out(&self, name: &'static str, plan: Result<Plan>, env: &Env, report: &mut Report) -> Part {
+        let (error, plan) = match plan {
+            Ok(plan) if self.dry_run => (None, plan),
+            Ok(mut plan) => (plan.apply(env).err(), plan),
+            Err(error) => (Some(error), Plan::default()),
+        };
+        let part = Part { name, plan, error: error.map(|error| format!("{error:#}")) };
+        part.show(self.dry_run, report);
+        part
     }
 
     pub fn uninstall(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
-        let hosts = if self.named().is_empty() { Host::ALL.to_vec() } else { self.named() };
-        let parts: Vec<_> = hosts
-            .iter()
-            .map(|&host| self.carry_out(host.title(), install::uninstall(env, host), report))
-            .collect();
+        let mut parts = Vec::new();
+        for host in self.named().unwrap_or_else(|| Host::ALL.to_vec()) {
+            parts.push(self.carry_out(host.title(), install::uninstall(env, host), env, report));
+        }
+        if let Some(dir) = &self.links {
+            let plan = install::remove_links(dir, &std::env::current_exe()?);
+            parts.push(self.carry_out("Links", Ok(plan), env, report));
+        }
         report.line(format_args!("Your settings and logs stay in {}.", env.data_dir().display()));
         let is_ok = parts.iter().all(|part| part.error.is_none());
         report.json(&json!({"ok": is_ok, "dryRun": self.dry_run, "parts": parts}))?;
@@ -88,26 +111,65 @@ impl Clients {
 
 impl Install {
     pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
-        let Self { clients, links } = self;
+        let clients = &self.clients;
         let binary = std::env::current_exe()?;
-        let mut hosts = clients.named();
-        if hosts.is_empty() && links.is_none() {
-            hosts = install::hosts_found(env);
-            if hosts.is_empty() {
-                report.line("Neither Claude Code nor Codex is on this machine. Run `anti-hall install` again once one is.");
-            }
+        let hosts = clients.named().unwrap_or_else(|| install::hosts_found(env));
+        if hosts.is_empty() && clients.links.is_none() {
+            report.line("Neither Claude Code nor Codex is on this machine. Run this again once one is.");
         }
-        let wire =
-            |&host: &Host| clients.carry_out(host.title(), install::install(env, host, &binary), report);
-        let mut parts: Vec<_> = hosts.iter().map(wire).collect();
-        parts.extend(links.map(|dir| clients.carry_out("Links", install::links(&dir, &binary), report)));
+        let preset = self.choose_preset(env, !hosts.is_empty(), report)?;
 
-        let tests = if clients.dry_run { Vec::new() } else { crate::doctor::self_tests(env, &binary) };
-        if !tests.is_empty() {
+        let mut parts = Vec::new();
+        parts.extend(preset.map(|preset| clients.carry_out("Settings", preset.plan(env), env, report)));
+        for host in hosts {
+            let plan = install::install_with(env, host, &binary, preset);
+            parts.push(clients.carry_out(host.title(), plan, env, report));
+        }
+        if let Some(dir) = &clients.links {
+            parts.push(clients.carry_out("Links", install::links(dir, &binary), env, report));
+        }
+
+        let mut tests = Vec::new();
+        if !clients.dry_run && !self.no_self_tests {
             report.heading("Self-tests");
+            tests = crate::doctor::self_tests(env, &binary);
         }
         let is_ok = super::doctor::show(&tests, report) && parts.iter().all(|part| part.error.is_none());
-        report.json(&json!({"ok": is_ok, "dryRun": clients.dry_run, "parts": parts, "selfTests": tests}))?;
+        report.json(&json!({
+            "ok": is_ok, "dryRun": clients.dry_run, "preset": preset, "parts": parts, "selfTests": tests,
+        }))?;
         Ok(ExitCode::from(u8::from(!is_ok)))
+    }
+
+    /// `None` leaves the settings alone.
+    fn choose_preset(&self, env: &Env, has_client: bool, report: &mut Report) -> Result<Option<Preset>> {
+        report.heading("Presets");
+        report.table(PRESETS.map(|row| (HEADING, row.map(str::to_owned))));
+        let in_force = Preset::in_force(env);
+        let can_ask =
+            has_client && !report.is_json() && io::stdin().is_terminal() && io::stdout().is_terminal();
+        let preset = if self.preset.is_none() && can_ask { ask(in_force)? } else { self.preset };
+        match (preset, in_force.map_or("a mix of the two", Preset::name)) {
+            (Some(preset), _) => report.line(format_args!("  You chose {}.", preset.name())),
+            (None, name) => {
+                report.line(format_args!("  Your settings stay as they are: {name}. --preset changes them."));
+            }
+        }
+        Ok(preset)
+    }
+}
+
+/// Enter alone gives `default`, and the end of input gives `None`.
+fn ask(default: Option<Preset>) -> Result<Option<Preset>> {
+    let mut lines = io::stdin().lines();
+    loop {
+        write!(io::stdout(), "  team or solo? [{}] ", default.map_or("keep my mix", Preset::name))?;
+        io::stdout().flush()?;
+        let Some(line) = lines.next().transpose()? else { return Ok(None) };
+        match (line.trim(), Preset::from_str(line.trim(), true)) {
+            ("", _) => return Ok(default),
+            (_, Ok(preset)) => return Ok(Some(preset)),
+            _ => {}
+        }
     }
 }

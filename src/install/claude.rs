@@ -1,12 +1,12 @@
-//! Claude Code: a plugin folder, and one entry in the user's settings.
+//! Claude Code: a plugin folder, and at most two entries in the user's settings.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Plan;
+use super::receipt::{self, Receipt};
+use super::{Plan, Preset, client_settings};
 use crate::host::Host;
 use crate::host::claude::wiring::{self, HOOKS_FILE, MANIFEST_FILE, PLUGIN_ID};
 use crate::os::Env;
@@ -14,28 +14,15 @@ use crate::os::json::{self, Object};
 use crate::settings::{Settings, keys};
 use crate::skills;
 
-const VERSION: u32 = 1;
+/// The default models are offered no task tools without this variable.
+const TASK_TOOLS: &str = "env.CLAUDE_CODE_ENABLE_TODO_TOOLS";
 
-/// Marks the folder as ours, and records what `uninstall` has to undo.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Receipt {
-    version: u32,
-    /// Settings that were unset until we set them, with our values.
-    added_settings: Object,
-}
-
+/// It also marks the folder as ours.
 fn receipt_file(env: &Env) -> PathBuf {
-    wiring::plugin_dir(env).join(".anti-hall-install.json")
+    wiring::plugin_dir(env).join(receipt::FILE_NAME)
 }
 
-fn read_receipt(env: &Env) -> Result<Receipt> {
-    let receipt: Receipt = json::read(&receipt_file(env))?;
-    ensure!(receipt.version <= VERSION, "a newer anti-hall made this install; use that one");
-    Ok(receipt)
-}
-
-pub(super) fn install(env: &Env, binary: &str) -> Result<Plan> {
+pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result<Plan> {
     let dir = wiring::plugin_dir(env);
     let is_free = dir.read_dir().map_or(true, |mut entries| entries.next().is_none());
     ensure!(
@@ -43,14 +30,13 @@ pub(super) fn install(env: &Env, binary: &str) -> Result<Plan> {
         "{} is not ours; move it away and try again",
         dir.display()
     );
-    let mut receipt = Receipt { version: VERSION, ..read_receipt(env)? };
+    let mut receipt = Receipt::read(&receipt_file(env))?;
     let mut settings_plan = Plan::default();
-    if let Err(error) = stop_attribution(env, &mut receipt, &mut settings_plan) {
-        settings_plan.notes.push(format!("{error:#}; it was left alone"));
-    }
+    let edited = edit_settings(env, preset, &mut receipt, &mut settings_plan);
 
+    // The user's file comes last, so that the guards are in place even if it cannot be written.
     let mut plan = Plan::default();
-    plan.write(receipt_file(env), format!("{:#}\n", json!(receipt)));
+    plan.write(receipt_file(env), receipt.text());
     plan.write(dir.join(MANIFEST_FILE), format!("{:#}\n", wiring::manifest()));
     plan.write(dir.join(HOOKS_FILE), format!("{:#}\n", wiring::hooks(binary)));
     plan.link(dir.join("bin/anti-hall"), binary.as_ref())?;
@@ -61,45 +47,33 @@ pub(super) fn install(env: &Env, binary: &str) -> Result<Plan> {
         );
     }
     plan.steps.append(&mut settings_plan.steps);
-    plan.notes = [settings_plan.notes, obstacles(env)].concat();
+    plan.notes.extend(edited.err().map(|error| format!("{error:#}; it was left alone")));
+    plan.notes.extend(obstacles(env));
     Ok(plan)
 }
 
-/// By default the client tells the model to write the very trailer that git-guard blocks.
-fn stop_attribution(env: &Env, receipt: &mut Receipt, plan: &mut Plan) -> Result<()> {
+fn edit_settings(env: &Env, preset: Option<Preset>, receipt: &mut Receipt, plan: &mut Plan) -> Result<()> {
     let path = wiring::settings_file(env);
-    let mut settings: Object = json::read(&path)?;
-    let has_chosen = ["attribution", "includeCoAuthoredBy"].iter().any(|key| settings.contains_key(*key));
-    if !has_chosen && Settings::load(env).get(&keys::SELF_CREDIT) {
-        let empty = json!({"commit": "", "pr": ""});
-        settings.insert("attribution".to_owned(), empty.clone());
-        receipt.added_settings.insert("attribution".to_owned(), empty);
-        plan.back_up(&path);
-        plan.write(path, json::pretty(&settings));
+    let mut wanted = Vec::new();
+    // By default the client tells the model to write the very trailer that git-guard blocks.
+    let has_chosen_credit = json::read::<Object>(&path)?.contains_key("includeCoAuthoredBy");
+    if !has_chosen_credit && Settings::load(env).get(&keys::SELF_CREDIT) {
+        wanted.push(("attribution", json!({"commit": "", "pr": ""})));
     }
-    Ok(())
+    if preset == Some(Preset::Team) && env.var(TASK_TOOLS.trim_start_matches("env.")).is_none() {
+        wanted.push((TASK_TOOLS, json!("1")));
+    }
+    let unwanted = (preset == Some(Preset::Solo)).then_some(TASK_TOOLS);
+    client_settings::edit::<Object>(plan, path, receipt, &wanted, unwanted.as_slice())
 }
 
 pub(super) fn uninstall(env: &Env) -> Result<Plan> {
     let mut plan = Plan::default();
-    if !receipt_file(env).exists() {
-        return Ok(plan);
+    if receipt_file(env).exists() {
+        let receipt = Receipt::read(&receipt_file(env))?;
+        client_settings::undo::<Object>(&mut plan, wiring::settings_file(env), &receipt);
+        plan.remove(wiring::plugin_dir(env));
     }
-    let added = read_receipt(env)?.added_settings;
-    let path = wiring::settings_file(env);
-    match json::read::<Object>(&path) {
-        Ok(mut settings) => {
-            let count = settings.len();
-            settings.retain(|key, value| added.get(key) != Some(value));
-            if settings.len() < count {
-                plan.restore(path, &settings, settings.is_empty());
-            }
-        }
-        Err(error) => {
-            plan.notes.push(format!("{error:#}; it was left alone, with any `attribution` that we set"));
-        }
-    }
-    plan.remove(wiring::plugin_dir(env));
     Ok(plan)
 }
 

@@ -4,19 +4,29 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde_json::json;
+use toml_edit::{DocumentMut, Item};
 
-use super::Plan;
+use super::client_settings::{self, Document};
+use super::receipt::{self, Receipt};
+use super::{Plan, Preset};
 use crate::host::Host;
 use crate::host::codex::wiring;
+use crate::os::Env;
 use crate::os::json::{self, Object};
-use crate::os::{Env, files};
 use crate::skills::{self, Skill};
+
+/// Without it, a model is offered no plan tool.
+const PLAN_TOOL: &str = "tools.update_plan.enabled";
+
+fn receipt_file(env: &Env) -> PathBuf {
+    env.codex_dir().join(receipt::FILE_NAME)
+}
 
 fn skill_dir(env: &Env, skill: &Skill) -> PathBuf {
     env.codex_dir().join("skills").join(skill.folder(Host::Codex))
 }
 
-pub(super) fn install(env: &Env, binary: &str) -> Result<Plan> {
+pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result<Plan> {
     let path = wiring::hooks_file(env);
     let before: Object = json::read(&path)?;
     let mut file = before.clone();
@@ -32,8 +42,31 @@ pub(super) fn install(env: &Env, binary: &str) -> Result<Plan> {
     for skill in skills::ALL {
         plan.write(skill_dir(env, skill).join("SKILL.md"), skill.render(Host::Codex));
     }
-    plan.notes = obstacles_in(env, &file);
+    if let Some(preset) = preset {
+        switch_plan_tool(env, preset, &mut plan)?;
+    }
+    plan.notes.extend(obstacles_in(env, &file));
     Ok(plan)
+}
+
+fn switch_plan_tool(env: &Env, preset: Preset, plan: &mut Plan) -> Result<()> {
+    let mut receipt = Receipt::read(&receipt_file(env))?;
+    let wanted = (preset == Preset::Team).then_some((PLAN_TOOL, json!(true)));
+    let unwanted = (preset == Preset::Solo).then_some(PLAN_TOOL);
+    let path = wiring::config_file(env);
+    match client_settings::edit::<DocumentMut>(
+        plan,
+        path,
+        &mut receipt,
+        wanted.as_slice(),
+        unwanted.as_slice(),
+    ) {
+        // The obstacles give the cause.
+        Err(_) => plan.notes.push(format!("{PLAN_TOOL} was left alone")),
+        Ok(()) if receipt.added_settings.is_empty() => plan.remove(receipt_file(env)),
+        Ok(()) => plan.write(receipt_file(env), receipt.text()),
+    }
+    Ok(())
 }
 
 pub(super) fn uninstall(env: &Env) -> Result<Plan> {
@@ -44,9 +77,14 @@ pub(super) fn uninstall(env: &Env) -> Result<Plan> {
 
     let mut plan = Plan::default();
     if file != before {
-        plan.restore(path, &file, file.len() == 1 && file["hooks"] == json!({}));
+        plan.restore(path, &file);
     }
-    skills::ALL.iter().for_each(|skill| plan.remove(skill_dir(env, skill)));
+    let receipt = Receipt::read(&receipt_file(env))?;
+    client_settings::undo::<DocumentMut>(&mut plan, wiring::config_file(env), &receipt);
+    plan.remove(receipt_file(env));
+    for skill in skills::ALL {
+        plan.remove(skill_dir(env, skill));
+    }
     Ok(plan)
 }
 
@@ -63,11 +101,8 @@ pub fn obstacles(env: &Env) -> Vec<String> {
 fn obstacles_in(env: &Env, file: &Object) -> Vec<String> {
     let path = wiring::hooks_file(env);
     let mut found = Vec::new();
-    match wiring::untrusted_events(env, file) {
-        Ok(events) if events.is_empty() => {}
-        Ok(_) => found.push(
-            "one step is left: open `codex` and approve the hooks, or it skips them in silence".to_owned(),
-        ),
+    match DocumentMut::read(&wiring::config_file(env)) {
+        Ok(config) => found.extend(obstacles_in_config(env, &config, file)),
         Err(error) => found.push(format!("{error:#}")),
     }
     if let Some(key) = file.keys().find(|key| !matches!(key.as_str(), "hooks" | "description")) {
@@ -79,11 +114,26 @@ fn obstacles_in(env: &Env, file: &Object) -> Vec<String> {
             path.display()
         ));
     }
-    let config = files::read_text(&env.codex_dir().join("config.toml")).ok().flatten().unwrap_or_default();
-    if let Some(id) =
-        config.lines().find_map(|line| line.strip_prefix("[plugins.\"anti-hall@")?.split('"').next())
-    {
-        found.push(format!("the Node plugin would fire too; run `codex plugin remove anti-hall@{id}`"));
+    found
+}
+
+fn obstacles_in_config(env: &Env, config: &DocumentMut, file: &Object) -> Vec<String> {
+    let is_off = |table: &Item, key: &str| table.get(key).and_then(Item::as_bool) == Some(false);
+    let mut found = Vec::new();
+    if !wiring::is_trusted(env, config, file) {
+        found
+            .push("one step is left: open `codex` and approve the hooks, or it skips them in silence".into());
     }
+    if config.get("features").is_some_and(|features| is_off(features, "hooks")) {
+        found.push(format!(
+            "hooks are off; remove `features.hooks` from {}",
+            wiring::config_file(env).display()
+        ));
+    }
+    let plugins = config.get("plugins").and_then(Item::as_table_like).into_iter().flat_map(|it| it.iter());
+    let rivals = plugins.filter(|(id, plugin)| id.starts_with("anti-hall@") && !is_off(plugin, "enabled"));
+    found.extend(
+        rivals.map(|(id, _)| format!("the Node plugin would fire too; run `codex plugin remove {id}`")),
+    );
     found
 }

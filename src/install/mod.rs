@@ -1,14 +1,18 @@
 //! Wiring the binary into each client, and taking it out again. Everything is planned before anything is written.
 
 pub mod claude;
+mod client_settings;
 pub mod codex;
 mod plan;
+mod preset;
+mod receipt;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
 pub use plan::{Plan, Step};
+pub use preset::Preset;
 
 use crate::checks;
 use crate::host::Host;
@@ -20,12 +24,17 @@ pub fn hosts_found(env: &Env) -> Vec<Host> {
     Host::ALL.into_iter().filter(|&host| has_home(host) || env.which(host.program()).is_some()).collect()
 }
 
+/// Wires a client, and leaves its task tools as they are.
 pub fn install(env: &Env, host: Host, binary: &Path) -> Result<Plan> {
+    install_with(env, host, binary, None)
+}
+
+pub fn install_with(env: &Env, host: Host, binary: &Path, preset: Option<Preset>) -> Result<Plan> {
     let binary =
         binary.to_str().with_context(|| format!("{} is not UTF-8; move the binary", binary.display()))?;
     match host {
-        Host::Claude => claude::install(env, binary),
-        Host::Codex => codex::install(env, binary),
+        Host::Claude => claude::install(env, binary, preset),
+        Host::Codex => codex::install(env, binary, preset),
     }
 }
 
@@ -39,12 +48,25 @@ pub fn uninstall(env: &Env, host: Host) -> Result<Plan> {
 /// Links in `dir` that run one check, or `doctor`, by their name.
 pub fn links(dir: &Path, binary: &Path) -> Result<Plan> {
     let mut plan = Plan::default();
-    for name in checks::all().map(|check| check.name).chain(["doctor"]) {
-        plan.link(dir.join(format!("anti-hall-{name}")), binary)?;
-        // A bare name may well be another program's.
-        if checks::find(name).is_some() && plan.link(dir.join(name), binary).is_err() {
-            plan.notes.push(format!("{} is another program's, and was left alone", dir.join(name).display()));
+    for name in link_names() {
+        match plan.link(dir.join(&name), binary) {
+            // A bare name may well be another program's.
+            Err(error) if !name.starts_with("anti-hall-") => {
+                plan.notes.push(format!("{error}; it was left alone"));
+            }
+            outcome => outcome?,
         }
     }
     Ok(plan)
+}
+
+pub fn remove_links(dir: &Path, binary: &Path) -> Plan {
+    let mut plan = Plan::default();
+    link_names().for_each(|name| plan.unlink(dir.join(name), binary));
+    plan
+}
+
+fn link_names() -> impl Iterator<Item = String> {
+    let of_checks = checks::all().flat_map(|check| [format!("anti-hall-{}", check.name), check.name.into()]);
+    of_checks.chain(["anti-hall-doctor".into()])
 }

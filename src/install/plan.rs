@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
+use serde_json::Value;
 
-use crate::os::files;
-use crate::os::json::{self, Object};
+use super::client_settings::Document;
+use crate::os::{Env, files};
+use crate::settings::{self, Spec};
 
 /// Holds only what differs from the disk, so a second install plans nothing.
 #[derive(Debug, Default, Serialize)]
@@ -22,6 +24,8 @@ pub struct Step {
     pub action: &'static str,
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
+    /// What changes, in a file that holds other things too.
+    pub detail: Option<String>,
     #[serde(skip)]
     effect: Effect,
 }
@@ -31,6 +35,7 @@ enum Effect {
     Write(String),
     CopyOf(PathBuf),
     LinkTo(PathBuf),
+    Setting(&'static Spec, Option<Value>),
     Remove,
 }
 
@@ -43,60 +48,97 @@ fn backup_of(path: &Path) -> PathBuf {
 }
 
 impl Plan {
+    fn push(&mut self, action: &'static str, path: PathBuf, effect: Effect) {
+        self.steps.push(Step { action, path, detail: None, effect });
+    }
+
+    pub fn describe_last(&mut self, detail: String) {
+        if let Some(step) = self.steps.last_mut() {
+            step.detail = Some(detail);
+        }
+    }
+
     pub fn write(&mut self, path: PathBuf, text: String) {
         let action = match fs::read(&path) {
             Ok(present) if present == text.as_bytes() => return,
             Ok(_) => "update",
             Err(_) => "create",
         };
-        self.steps.push(Step { action, path, effect: Effect::Write(text) });
+        self.push(action, path, Effect::Write(text));
     }
 
     /// Keeps a copy of a file of the user's as it was before we first changed it.
     pub fn back_up(&mut self, path: &Path) {
         if path.exists() && !backup_of(path).exists() {
-            self.steps.push(Step {
-                action: "back up",
-                path: backup_of(path),
-                effect: Effect::CopyOf(path.into()),
-            });
+            self.push("back up", backup_of(path), Effect::CopyOf(path.into()));
         }
     }
 
-    /// Saves a file of the user's without our entries. One that we created, and that is empty again, goes.
-    pub fn restore(&mut self, path: PathBuf, content: &Object, is_empty: bool) {
-        if is_empty && !backup_of(&path).exists() && !path.is_symlink() {
-            self.remove(path);
-        } else {
-            self.write(path, json::pretty(content));
+    /// Saves a file of the user's without our entries. If that is what the backup holds, it gets its very bytes
+    /// back. One that we created, and that is empty again, goes.
+    pub(super) fn restore<D: Document>(&mut self, path: PathBuf, content: &D) {
+        let (backup, text) = (backup_of(&path), content.text());
+        match fs::read_to_string(&backup) {
+            Ok(original) if D::read(&backup).is_ok_and(|it| it.text() == text) => {
+                self.push("restore", path, Effect::Write(original));
+                self.remove(backup);
+            }
+            Err(_) if text == D::default().text() && !path.is_symlink() => self.remove(path),
+            _ => self.write(path, text),
         }
+    }
+
+    /// Sets one of our own settings, or with `None` resets it.
+    pub fn change_setting(&mut self, path: PathBuf, spec: &'static Spec, value: Option<Value>) {
+        let detail = match &value {
+            Some(value) => format!("sets {} to {value}", spec.name),
+            None => format!("resets {}", spec.name),
+        };
+        self.push("update", path, Effect::Setting(spec, value));
+        self.describe_last(detail);
     }
 
     pub fn link(&mut self, path: PathBuf, target: &Path) -> Result<()> {
-        let present = fs::read_link(&path).ok();
-        let is_ours = present.as_ref().is_some_and(|old| old.file_name() == target.file_name());
-        ensure!(is_ours || path.symlink_metadata().is_err(), "{} exists and is not our link", path.display());
-        if present.as_deref() != Some(target) {
-            self.steps.push(Step { action: "link", path, effect: Effect::LinkTo(target.into()) });
+        let is_free = is_link_to(&path, target) || path.symlink_metadata().is_err();
+        ensure!(is_free, "{} exists and is not our link", path.display());
+        if fs::read_link(&path).ok().as_deref() != Some(target) {
+            self.push("link", path, Effect::LinkTo(target.into()));
         }
         Ok(())
     }
 
-    pub fn remove(&mut self, path: PathBuf) {
-        if path.symlink_metadata().is_ok() {
-            self.steps.push(Step { action: "remove", path, effect: Effect::Remove });
+    pub fn unlink(&mut self, path: PathBuf, target: &Path) {
+        if is_link_to(&path, target) {
+            self.remove(path);
         }
     }
 
-    pub fn apply(&self) -> Result<()> {
-        self.steps.iter().try_for_each(|step| {
-            step.apply().with_context(|| format!("cannot {} {}", step.action, step.path.display()))
-        })
+    pub fn remove(&mut self, path: PathBuf) {
+        if path.symlink_metadata().is_ok() {
+            self.push("remove", path, Effect::Remove);
+        }
+    }
+
+    /// Stops at the first step that fails, and then keeps only the steps that were made.
+    pub fn apply(&mut self, env: &Env) -> Result<()> {
+        let mut made = 0;
+        let outcome = self.steps.iter().try_for_each(|step| {
+            step.apply(env).with_context(|| format!("cannot {} {}", step.action, step.path.display()))?;
+            made += 1;
+            Ok(())
+        });
+        self.steps.truncate(made);
+        outcome
     }
 }
 
+/// By name, since the binary may have moved.
+fn is_link_to(path: &Path, target: &Path) -> bool {
+    fs::read_link(path).is_ok_and(|old| old.file_name() == target.file_name())
+}
+
 impl Step {
-    fn apply(&self) -> Result<()> {
+    fn apply(&self, env: &Env) -> Result<()> {
         match &self.effect {
             Effect::Write(text) => files::replace_users(&self.path, text.as_bytes())?,
             Effect::CopyOf(source) => drop(fs::copy(source, &self.path)?),
@@ -105,6 +147,7 @@ impl Step {
                 fs::remove_file(&self.path).ok();
                 std::os::unix::fs::symlink(target, &self.path)?;
             }
+            Effect::Setting(spec, value) => drop(settings::change(env, spec, value.as_ref(), true)?),
             Effect::Remove if self.path.is_dir() => fs::remove_dir_all(&self.path)?,
             Effect::Remove => fs::remove_file(&self.path)?,
         }

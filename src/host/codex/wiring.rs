@@ -4,12 +4,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use toml_edit::{DocumentMut, Item};
 
 use crate::os::json::{self, Object};
-use crate::os::{Env, files, paths};
+use crate::os::{Env, paths};
 
 const ARGUMENTS: &str = " hook --host codex";
 const EVENTS: &str = "SessionStart UserPromptSubmit PreToolUse PostToolUse SubagentStart SubagentStop Stop \
@@ -17,6 +18,10 @@ const EVENTS: &str = "SessionStart UserPromptSubmit PreToolUse PostToolUse Subag
 
 pub fn hooks_file(env: &Env) -> PathBuf {
     env.codex_dir().join("hooks.json")
+}
+
+pub fn config_file(env: &Env) -> PathBuf {
+    env.codex_dir().join("config.toml")
 }
 
 fn command_of(handler: &Value) -> &str {
@@ -40,6 +45,7 @@ fn handlers(file: &Object) -> impl Iterator<Item = (&str, usize, usize, &Value)>
 
 /// Adds our hook to each event, or updates it where it stands.
 pub fn add(file: &mut Object, binary: &str) -> Result<()> {
+    ensure!(binary.contains("anti-hall"), "our hooks are known by the name anti-hall; rename {binary}");
     let command = format!("'{}'{ARGUMENTS}", binary.replace('\'', r"'\''"));
     for event in EVENTS.split_ascii_whitespace() {
         let handler =
@@ -71,6 +77,9 @@ pub fn remove(file: &mut Object) {
         if groups.is_empty() {
             events.shift_remove(&event);
         }
+        if events.is_empty() {
+            file.shift_remove("hooks");
+        }
     }
 }
 
@@ -86,29 +95,31 @@ pub fn has_node_hooks(file: &Object) -> bool {
         .any(|(.., it)| !is_ours(it) && ["anti-hall", ".js"].iter().all(|mark| command_of(it).contains(mark)))
 }
 
-/// The events for which Codex will not run our hook, because the user has not approved it or has disabled it.
-pub fn untrusted_events(env: &Env, file: &Object) -> Result<Vec<String>> {
-    let path = env.codex_dir().join("config.toml");
-    let config: toml::Table = toml::from_str(&files::read_text(&path)?.unwrap_or_default())
-        .with_context(|| format!("{} is not valid", path.display()))?;
-    let source = paths::real(&env.codex_dir()).join("hooks.json");
-    let is_trusted = |event: &str, group: usize, index: usize, handler: &Value| {
+/// Whether the user has approved each of our hooks as it stands, and has disabled none.
+pub fn is_trusted(env: &Env, config: &DocumentMut, file: &Object) -> bool {
+    // Codex resolves symlinks in `CODEX_HOME`, but not in the `~/.codex` that it uses without one.
+    let source = env.path("CODEX_HOME").map_or_else(|| env.codex_dir(), paths::real).join("hooks.json");
+    let is_approved = |event: &str, group: usize, index: usize, handler: &Value| {
+        let matcher = file["hooks"][event][group]["matcher"].as_str();
         let event = crate::text::snake_case(event);
         let record = config.get("hooks")?.get("state")?.get(record_key(&source, &event, group, index))?;
-        let is_enabled = record.get("enabled").and_then(toml::Value::as_bool) != Some(false);
-        Some(is_enabled && record.get("trusted_hash")?.as_str()? == definition_hash(&event, handler))
+        let is_enabled = record.get("enabled").and_then(Item::as_bool) != Some(false);
+        Some(is_enabled && record.get("trusted_hash")?.as_str()? == definition_hash(&event, matcher, handler))
     };
-    let untrusted =
-        handlers(file).filter(|it| is_ours(it.3) && is_trusted(it.0, it.1, it.2, it.3) != Some(true));
-    Ok(untrusted.map(|it| it.0.to_owned()).collect())
+    handlers(file).filter(|it| is_ours(it.3)).all(|it| is_approved(it.0, it.1, it.2, it.3) == Some(true))
 }
 
 fn record_key(source: &Path, event: &str, group: usize, index: usize) -> String {
     format!("{}:{event}:{group}:{index}", source.display())
 }
 
-fn definition_hash(event: &str, handler: &Value) -> String {
+/// As Codex computes it: of compact JSON with sorted keys.
+fn definition_hash(event: &str, matcher: Option<&str>, handler: &Value) -> String {
     let handler = json!({"async": false, "command": handler["command"], "timeout": handler["timeout"], "type": "command"});
-    let definition = json!({"event_name": event, "hooks": [handler]});
+    let mut definition = json!({"event_name": event, "hooks": [handler]});
+    // We write no matcher, but the user may add one. Codex ignores it where there is nothing to match.
+    if let Some(matcher) = matcher.filter(|_| !matches!(event, "stop" | "user_prompt_submit")) {
+        definition["matcher"] = matcher.into();
+    }
     format!("sha256:{}", hex::encode(Sha256::digest(definition.to_string())))
 }
