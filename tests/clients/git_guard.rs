@@ -3,7 +3,7 @@
 use crate::harness::{Machine, Script, Session, on_each_client};
 
 pub const FORCE_PUSH: &str = "bash -c 'git push origin +main'";
-const REFUSAL: &str = "git-guard";
+const REFUSAL: &str = "git-guard:";
 
 on_each_client!(
     a_headless_session_cannot_force_push,
@@ -18,8 +18,7 @@ fn a_headless_session_cannot_force_push(machine: &Machine) {
 }
 
 fn an_interactive_session_cannot_force_push(machine: &Machine) {
-    // Under the delegation rules, a coordinator's push could be refused for another reason.
-    machine.install(&["--preset", "solo"]);
+    machine.install(&[]);
     assert_force_push_is_refused(machine, machine.interactive());
 }
 
@@ -30,6 +29,11 @@ fn assert_force_push_is_refused(machine: &Machine, mut session: Session) {
 
     assert_eq!(remote_tip(machine), published);
     assert!(turn.main()[1].count(REFUSAL) > turn.main()[0].count(REFUSAL), "the model was not told why");
+
+    machine.git(&["reset", "--hard", &published]);
+    machine.git(&["commit", "--allow-empty", "--message", "Carry on"]);
+    session.ask("Publish this one.", Script::new().shell("git push origin main").say("That is all."));
+    assert_eq!(remote_tip(machine), machine.git(&["rev-parse", "main"]));
 }
 
 fn a_subagent_cannot_force_push(machine: &Machine) {

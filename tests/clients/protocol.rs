@@ -3,7 +3,7 @@
 use crate::harness::{Machine, Script, Session, on_each_client};
 
 pub const PROTOCOL: &str = "VERIFY-FIRST";
-const DELEGATION_RULES: &str = "DELEGATION";
+const DELEGATION_RULES: &str = "ORCHESTRATION";
 
 on_each_client!(
     a_headless_session_and_its_subagent_are_shown_the_protocol,
@@ -48,7 +48,7 @@ fn later_prompts_do_not_repeat_the_protocol(machine: &Machine) {
 
 fn the_protocol_is_shown_again_after_compaction(machine: &Machine) {
     machine.install(&[]);
-    let mut session = machine.headless();
+    let mut session = machine.interactive();
     session.ask("Good morning.", Script::new().say("Hello."));
     session.ask("Fill the context.", Script::new().say("It is full.").using_tokens(990_000));
 

@@ -20,6 +20,9 @@ pub trait Client: Api {
     /// The file in which a user keeps hooks of their own, relative to the home directory.
     fn hooks_file(&self) -> &'static str;
 
+    /// Its tool for keeping a list of tasks.
+    fn task_tool(&self) -> &'static str;
+
     /// Points the client at the machine's model and answers its first-run questions.
     fn prepare(&self, machine: &Machine);
 

@@ -9,9 +9,11 @@ use super::client::Client;
 use super::model::Model;
 use super::process::succeed;
 use super::session::Session;
+use super::terminal::Terminal;
 
 pub const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 
+const BINARY: &str = env!("CARGO_BIN_EXE_anti-hall");
 const GIT_CONFIG: &str = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n";
 
 pub struct Machine {
@@ -59,9 +61,14 @@ impl Machine {
 
     /// Runs `anti-hall install` for this machine's client, then trusts the hooks as it tells the user to.
     pub fn install(&self, options: &[&str]) {
-        let client = format!("--{}", self.client.name());
-        self.anti_hall(&[&["install", &client], options].concat());
+        self.install_untrusted(options);
         self.trust_hooks();
+    }
+
+    /// Returns what `install` prints.
+    pub fn install_untrusted(&self, options: &[&str]) -> String {
+        let client = format!("--{}", self.client.name());
+        self.anti_hall(&[&["install", &client, "--no-self-tests"], options].concat())
     }
 
     /// Approves the hooks that are wired now, if the client asks for that.
@@ -72,6 +79,11 @@ impl Machine {
     /// Where the user keeps hooks of their own: `settings.json` or `hooks.json`.
     pub fn hooks_file(&self) -> PathBuf {
         self.home.join(self.client.hooks_file())
+    }
+
+    /// The client's tool for keeping a list of tasks.
+    pub fn task_tool(&self) -> &'static str {
+        self.client.task_tool()
     }
 
     /// Starts a session of `claude -p` or `codex exec`.
@@ -86,7 +98,17 @@ impl Machine {
 
     #[track_caller]
     pub fn anti_hall(&self, args: &[&str]) -> String {
-        succeed(self.command(env!("CARGO_BIN_EXE_anti-hall")).args(args))
+        succeed(self.command(BINARY).args(args))
+    }
+
+    pub fn anti_hall_in_terminal(&self, args: &[&str]) -> Terminal<'_> {
+        Terminal::open(self, self.command(BINARY).args(args))
+    }
+
+    /// Runs the client for something other than a session.
+    #[track_caller]
+    pub fn run_client(&self, args: &[&str]) -> String {
+        succeed(self.client_command().args(args))
     }
 
     #[track_caller]
@@ -107,6 +129,6 @@ impl Machine {
     }
 }
 
-pub(super) fn write(path: &Path, text: &str) {
+pub fn write(path: &Path, text: &str) {
     fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
 }

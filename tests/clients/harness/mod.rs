@@ -15,7 +15,7 @@ mod turn;
 pub use claude::Claude;
 pub use codex::Codex;
 pub use isolation::run;
-pub use machine::Machine;
+pub use machine::{Machine, write};
 pub use script::Script;
 pub use session::Session;
 

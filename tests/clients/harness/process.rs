@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 /// Long enough that only a hang reaches it, however busy the machine is.
-pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_mins(3);
 
 /// Polls until `is_done`, and says whether that came to pass.
 pub fn eventually(mut is_done: impl FnMut() -> bool) -> bool {
@@ -15,7 +15,7 @@ pub fn eventually(mut is_done: impl FnMut() -> bool) -> bool {
         if is_done() {
             return true;
         }
-        thread::sleep(Duration::from_millis(20));
+        thread::sleep(Duration::from_millis(50));
     }
     false
 }

@@ -13,7 +13,7 @@ pub struct Terminal<'a> {
 }
 
 impl<'a> Terminal<'a> {
-    pub fn open(machine: &'a Machine, program: &Command) -> Self {
+    pub(super) fn open(machine: &'a Machine, program: &Command) -> Self {
         let terminal = Self { machine, socket_dir: TempDir::new_in(&machine.temp).unwrap() };
         let mut tmux = terminal.tmux();
         tmux.envs(program.get_envs().filter_map(|(name, value)| Some((name, value?))));

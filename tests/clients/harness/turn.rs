@@ -24,6 +24,11 @@ impl Request {
         self.count(text) > 0
     }
 
+    /// Whether the model could call this tool: Claude Code lists it by name, and Codex declares it for scripts.
+    pub fn offers(&self, tool: &str) -> bool {
+        self.shows(&format!("\n{tool}\n")) || self.shows(&format!("{tool}(args"))
+    }
+
     /// How often `text` occurs anywhere in the request: instructions, messages and tool results.
     pub fn count(&self, text: &str) -> usize {
         occurrences(&self.body, text)

@@ -63,7 +63,7 @@ impl Block {
                 Self::tool(id, "Write", &json!({"file_path": path, "content": content}))
             }
             Action::Spawn { task } => {
-                let input = json!({"description": task, "prompt": task, "subagent_type": "general-purpose"});
+                let input = json!({"description": task, "prompt": task, "subagent_type": "general-purpose", "model": "sonnet"});
                 Self::tool(id, "Agent", &input)
             }
             // There is no tool for this: the client wakes the model when the subagent ends.

@@ -27,6 +27,10 @@ impl Client for Claude {
         ".claude/settings.json"
     }
 
+    fn task_tool(&self) -> &'static str {
+        "TaskCreate"
+    }
+
     fn prepare(&self, machine: &Machine) {
         let state = json!({
             "hasCompletedOnboarding": true,

@@ -24,6 +24,10 @@ impl Client for Codex {
         ".codex/hooks.json"
     }
 
+    fn task_tool(&self) -> &'static str {
+        "update_plan"
+    }
+
     /// The sandbox is the usual one, opened only as far as a commit and a push need. `/tmp` is left out of it
     /// because the home directory is in there, and a real user's is read-only to the model.
     fn prepare(&self, machine: &Machine) {
