@@ -21,6 +21,7 @@ mod wrappers;
 use std::path::Path;
 
 pub use options::{Args, Syntax};
+pub use output::Reader;
 pub use script::{FileWrite, Input, Invocation, Script, Sink};
 pub use word::{Gap, Word};
 

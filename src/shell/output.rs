@@ -84,12 +84,12 @@ fn unescape(text: &str) -> String {
 impl Script {
     /// `text` with each `$(cat file)` replaced by what the file would hold.
     pub fn fill(&self, text: &str) -> String {
-        Reader { script: self, reads: 0 }.fill(text)
+        Reader::new(self, true).fill(text)
     }
 
     /// What `reader` would get from `file`, where `-` is its stdin.
     pub fn read(&self, reader: &Invocation, file: &str) -> String {
-        Reader { script: self, reads: 0 }.read(reader, file)
+        Reader::new(self, true).read(reader, file)
     }
 }
 
@@ -97,13 +97,20 @@ fn may_create_files(invocation: &Invocation) -> bool {
     !is_one_of(invocation.program(), "cd echo printf cat ls set git gh")
 }
 
-struct Reader<'a> {
+/// Follows one text through the files and substitutions that it is made of.
+pub struct Reader<'a> {
     script: &'a Script,
+    uses_disk: bool,
     reads: usize,
 }
 
-impl Reader<'_> {
-    fn fill(&mut self, text: &str) -> String {
+impl<'a> Reader<'a> {
+    /// Without the disk, only the files that the command itself writes are known.
+    pub fn new(script: &'a Script, uses_disk: bool) -> Self {
+        Self { script, uses_disk, reads: 0 }
+    }
+
+    pub fn fill(&mut self, text: &str) -> String {
         let mut filled = String::with_capacity(text.len());
         for c in text.chars() {
             match Gap::of(c) {
@@ -123,7 +130,7 @@ impl Reader<'_> {
         filled
     }
 
-    fn read(&mut self, reader: &Invocation, file: &str) -> String {
+    pub fn read(&mut self, reader: &Invocation, file: &str) -> String {
         self.reads += 1;
         let path = match (file, &reader.stdin) {
             _ if self.reads > MAX_READS => None,
@@ -141,7 +148,9 @@ impl Reader<'_> {
         let writes: Vec<_> =
             all.filter(|it| it.after <= before && it.path.as_deref() == Some(path)).collect();
         let replaced = writes.iter().rposition(|write| !write.append);
-        let mut content = match replaced.is_none().then(|| files::read_tail(path, FILE_BYTES)) {
+        let mut content = match (replaced.is_none() && self.uses_disk)
+            .then(|| files::read_tail(path, FILE_BYTES))
+        {
             Some(Ok(bytes)) => String::from_utf8_lossy(&bytes).into_owned(),
             Some(Err(_))
                 if writes.is_empty() && self.script.invocations[..before].iter().any(may_create_files) =>

@@ -3,6 +3,8 @@
 mod git_guard;
 mod git_stash_guard;
 
+pub use git_guard::judge_text_alone;
+
 use super::{Check, quoted};
 
 pub static CHECKS: &[&Check] = &[&git_guard::CHECK, &git_stash_guard::CHECK];

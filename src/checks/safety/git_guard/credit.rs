@@ -10,7 +10,10 @@ const PRODUCTS: &str = "claude chatgpt codex cursor cursoragent copilot gemini";
 const QUALIFIERS: &str = "anthropic openai github google microsoft code agent assist assistant ai bot cli app swe \
     coding chat opus sonnet haiku fable mythos instant pro flash ultra lite mini nano max turbo preview gpt model \
     context cloud web composer";
-const VENDORS: &str = "anthropic.com claude.ai claude.com openai.com chatgpt.com cursor.com cursor.sh";
+const VENDORS: &str = "anthropic.com claude.ai claude.com openai.com chatgpt.com cursor.com cursor.sh aider.chat \
+    opencode.ai ampcode.com all-hands.dev devin.ai";
+/// Agents whose names are too common to tell by, and so count only in a mailbox or a bot's login.
+const OTHER_AGENTS: &str = "aider amp devin jules opencode openhands";
 const ROBOT_MAILBOXES: &str = "noreply no-reply no_reply donotreply do-not-reply bot agent assistant ai";
 const SESSION_LINK: &str = "claude.ai/code/session_";
 const GITHUB_MARKS: [&str; 3] = ["claude.com/claude-code", "chatgpt.com/codex", "<noreply@anthropic.com>"];
@@ -88,12 +91,13 @@ pub fn is_ai(identity: &str) -> bool {
 }
 
 fn is_robot_address(address: &str) -> bool {
+    let is_agent = |word: &str| is_product(word) || is_one_of(word, OTHER_AGENTS);
     address.split_once('@').is_some_and(|(mailbox, domain)| match domain {
         "users.noreply.github.com" => {
             let login = mailbox.rsplit('+').next().unwrap_or(mailbox);
-            login == "copilot" || login.ends_with("[bot]") && login.split(['-', '[']).any(is_product)
+            login == "copilot" || login.ends_with("[bot]") && login.split(['-', '[']).any(is_agent)
         }
-        _ => is_one_of(domain, VENDORS) && (is_one_of(mailbox, ROBOT_MAILBOXES) || is_product(mailbox)),
+        _ => is_one_of(domain, VENDORS) && (is_one_of(mailbox, ROBOT_MAILBOXES) || is_agent(mailbox)),
     })
 }
 

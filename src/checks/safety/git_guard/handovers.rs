@@ -25,24 +25,42 @@ fn is_handover(path: &str) -> bool {
     is_root_note || format!("/{path}").contains("/.anti-hall/handovers/")
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Outside,
+    /// The index has the file, but not these changes.
+    Indexed,
+    Staged,
+}
+
 /// A handover that differs from `HEAD`, as the command's steps stage and unstage it.
 struct Note {
     path: String,
     is_committed: bool,
-    is_indexed: bool,
     is_ignored: bool,
-    is_staged: bool,
+    place: Place,
 }
 
 impl Note {
     fn new(entry: StatusEntry) -> Self {
         Self {
             is_committed: !"?!A".contains(entry.index) && entry.tree != 'A',
-            is_indexed: !"?!D".contains(entry.index),
             is_ignored: entry.index == '!',
-            is_staged: "AMT".contains(entry.index),
+            place: match entry.index {
+                '?' | '!' | 'D' => Place::Outside,
+                'A' | 'M' | 'T' => Place::Staged,
+                _ => Place::Indexed,
+            },
             path: entry.path,
         }
+    }
+
+    fn is_indexed(&self) -> bool {
+        self.place != Place::Outside
+    }
+
+    fn unstage(&mut self) {
+        self.place = if self.is_committed { Place::Indexed } else { Place::Outside };
     }
 }
 
@@ -77,15 +95,11 @@ fn notes(ctx: &Context, commit: &GitCommand, repo: &Repo, steps: &[&GitCommand])
     for file in ctx.script().writes.iter().filter_map(|write| write.path.as_deref()).map(paths::real) {
         let path = file.strip_prefix(&repo.root).unwrap_or(&file).to_string_lossy().into_owned();
         if file.starts_with(&repo.root) && is_handover(&path) && notes.iter().all(|note| note.path != path) {
-            let (is_ignored, exists) = (git.is_ignored(&file)?, file.exists());
-            let is_tracked = exists && !is_ignored && !adds.is_empty();
-            notes.push(Note {
-                path,
-                is_committed: is_tracked,
-                is_indexed: is_tracked,
-                is_ignored,
-                is_staged: false,
-            });
+            let is_ignored = git.is_ignored(&file)?;
+            let is_committed = file.exists() && !is_ignored && !adds.is_empty();
+            let mut note = Note { path, is_committed, is_ignored, place: Place::Outside };
+            note.unstage();
+            notes.push(note);
         }
     }
     Ok(notes)
@@ -104,20 +118,20 @@ fn apply(step: &GitCommand, repo: &Repo, notes: &mut [Note]) -> Option<Verdict> 
         {
             let takes_new =
                 |note: &Note| !args.has("-u --update") && (!note.is_ignored || args.has("-f --force"));
-            for note in named.filter(|note| note.is_indexed || takes_new(note)) {
-                (note.is_indexed, note.is_staged) = (true, true);
+            for note in named.filter(|note| note.is_indexed() || takes_new(note)) {
+                note.place = Place::Staged;
             }
         }
-        "rm" => named.for_each(|note| (note.is_indexed, note.is_staged) = (false, false)),
+        "rm" => named.for_each(|note| note.place = Place::Outside),
         "reset" | "restore" if !args.has("--soft") && (step.verb == "reset" || args.has("-S --staged")) => {
-            named.for_each(|note| (note.is_indexed, note.is_staged) = (note.is_committed, false));
+            named.for_each(Note::unstage);
         }
         "commit" => {
             let by_name = !args.operands.is_empty();
             let takes_index = !by_name || args.has("-i --include");
             let is_taken = |note: &&Note| {
-                takes_index && note.is_staged
-                    || note.is_indexed && (args.has("-a --all") || by_name && pathspec.matches(&note.path))
+                takes_index && note.place == Place::Staged
+                    || note.is_indexed() && (args.has("-a --all") || by_name && pathspec.matches(&note.path))
             };
             return refusal(&notes.iter().filter(is_taken).collect::<Vec<_>>());
         }

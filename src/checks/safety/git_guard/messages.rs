@@ -5,9 +5,10 @@ use anyhow::Result;
 use super::credit::{self, Medium};
 use crate::checks::quoted;
 use crate::checks::{Context, Verdict};
-use crate::git::GitCommand;
+use crate::git::{Git, GitCommand};
+use crate::os::Env;
 use crate::settings::keys;
-use crate::shell::{Args, Gap, Invocation, Script, Syntax};
+use crate::shell::{Args, Gap, Invocation, Reader, Script, Syntax};
 use crate::text::{is_one_of, list};
 
 const COMMITTING: &str = "commit merge rebase cherry-pick revert am pull commit-tree";
@@ -26,10 +27,11 @@ const GH_REVIEW: Syntax = Syntax::new("-b --body -F --body-file -R --repo");
 const GH_API: Syntax =
     Syntax::new("-f --raw-field -F --field --input -X --method -H --header -q --jq -t --template");
 
-pub fn judge(ctx: &Context, script: &Script) -> Option<Verdict> {
+/// Without an `env`, neither git nor the disk is asked, and only what the command's own text shows is judged.
+pub fn judge(env: Option<&Env>, script: &Script) -> Option<Verdict> {
     script.invocations.iter().find_map(|invocation| match GitCommand::of(invocation) {
-        Some(command) => judge_git(ctx, script, &command),
-        None if invocation.program() == "gh" => judge_gh(script, invocation),
+        Some(command) => judge_git(env, script, &command),
+        None if invocation.program() == "gh" => judge_gh(script, invocation, env.is_some()),
         None => None,
     })
 }
@@ -41,14 +43,14 @@ fn refuse(line: &str) -> Verdict {
     )
 }
 
-fn judge_git(ctx: &Context, script: &Script, command: &GitCommand) -> Option<Verdict> {
+fn judge_git(env: Option<&Env>, script: &Script, command: &GitCommand) -> Option<Verdict> {
     if !is_one_of(command.verb, COMMITTING) && !is_one_of(command.verb, "tag notes") {
         return None;
     }
     let args = COMMIT.parse(command.words);
     let config = command.config();
-    let variables =
-        ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"].into_iter().filter_map(|it| command.invocation.variable(it));
+    let variables = "GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL".split(' ');
+    let variables = variables.filter_map(|it| command.invocation.variable(it));
     let configured =
         config.iter().filter(|(name, _)| is_one_of(name, "user.name user.email")).map(|(_, value)| *value);
     if let Some(author) =
@@ -58,15 +60,16 @@ fn judge_git(ctx: &Context, script: &Script, command: &GitCommand) -> Option<Ver
         return Some(Verdict::block(fact, "commit as the user."));
     }
 
+    let reader = || Reader::new(script, env.is_some());
     let read = |file: &str| match command.path(file).filter(|_| file != "-") {
-        Some(path) => script.read(command.invocation, &path.to_string_lossy()),
-        None => script.read(command.invocation, file),
+        Some(path) => reader().read(command.invocation, &path.to_string_lossy()),
+        None => reader().read(command.invocation, file),
     };
-    let mut texts: Vec<String> = args.values("-m --message").map(|message| script.fill(message)).collect();
+    let mut texts: Vec<String> = args.values("-m --message").map(|message| reader().fill(message)).collect();
     texts.extend(args.values("-F --file").map(read));
     if texts.is_empty() {
         texts.extend(match command.verb {
-            "commit" => inherited(ctx, script, command, &args, &read),
+            "commit" => env.and_then(|env| inherited(env, script, command, &args, &read)),
             "commit-tree" => Some(read("-")),
             _ => None,
         });
@@ -75,20 +78,20 @@ fn judge_git(ctx: &Context, script: &Script, command: &GitCommand) -> Option<Ver
         let (token, value) = trailer.split_once([':', '=']).unwrap_or((trailer, ""));
         let rename = format!("trailer.{}.key", token.trim().to_lowercase());
         let key = config.iter().rfind(|(name, _)| *name == rename).map_or(token, |(_, key)| key);
-        format!("{}: {}", key.trim_end_matches([':', ' ']), script.fill(value.trim()))
+        format!("{}: {}", key.trim_end_matches([':', ' ']), reader().fill(value.trim()))
     }));
     texts.iter().find_map(|text| credit::find(text, Medium::Git)).map(refuse)
 }
 
 /// The message of a commit that is given none: another commit's, or a template.
 fn inherited(
-    ctx: &Context,
+    env: &Env,
     script: &Script,
     commit: &GitCommand,
     args: &Args,
     read: &dyn Fn(&str) -> String,
 ) -> Option<String> {
-    let git = commit.git(ctx.env);
+    let git = commit.git(env);
     if let Some(revision) =
         args.value("-C --reuse-message -c --reedit-message").or(args.has("--amend").then_some("HEAD"))
     {
@@ -107,25 +110,25 @@ fn inherited(
         commit.config().into_iter().rfind(|(name, _)| name == "commit.template").map(|(_, path)| path);
     let stored = || git.config(r"^commit\.template$").ok()?.pop().map(|(_, path)| path);
     let template = args.value("-t --template").or(inline).map(str::to_owned).or_else(stored)?;
-    let template =
-        template.strip_prefix("~/").map_or(template.clone().into(), |rest| ctx.env.home.join(rest));
+    let template = template.strip_prefix("~/").map_or(template.clone().into(), |rest| env.home.join(rest));
     let text = read(&template.to_string_lossy());
     Some(text.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>().join("\n"))
 }
 
-fn judge_gh(script: &Script, gh: &Invocation) -> Option<Verdict> {
+fn judge_gh(script: &Script, gh: &Invocation, uses_disk: bool) -> Option<Verdict> {
+    let reader = || Reader::new(script, uses_disk);
     let words = GH.parse(gh.args());
     let texts: Vec<String> = match (words.operand(0)?, words.operand(1).unwrap_or_default()) {
-        ("api", _) => api_texts(script, gh),
+        ("api", _) => api_texts(reader, gh),
         ("pr" | "issue" | "release", verb)
             if is_one_of(verb, "create new edit comment review merge close reopen") =>
         {
             let args = if verb == "review" { GH_REVIEW.parse(gh.args()) } else { words };
             let written = args
                 .values("-t --title --subject -b --body -n --notes -c --comment")
-                .map(|it| script.fill(it));
+                .map(|it| reader().fill(it));
             written
-                .chain(args.values("-F --body-file --notes-file").map(|file| script.read(gh, file)))
+                .chain(args.values("-F --body-file --notes-file").map(|file| reader().read(gh, file)))
                 .collect()
         }
         _ => return None,
@@ -133,21 +136,24 @@ fn judge_gh(script: &Script, gh: &Invocation) -> Option<Verdict> {
     if let Some(line) = texts.iter().find_map(|text| credit::find(text, Medium::GitHub)) {
         return Some(refuse(line));
     }
-    texts.iter().any(|text| hides_lines(script, text)).then(|| {
+    (uses_disk && texts.iter().any(|text| hides_lines(script, text))).then(|| {
         let fact = "the text that this would publish on GitHub cannot be known, so it cannot be checked for AI credit.";
         Verdict::block(fact, "save the text to a file first, then pass that file in a second command.")
     })
 }
 
-fn api_texts(script: &Script, gh: &Invocation) -> Vec<String> {
+fn api_texts<'a>(reader: impl Fn() -> Reader<'a>, gh: &Invocation) -> Vec<String> {
     let args = GH_API.parse(gh.args());
-    let is_prose = |name: &str| is_one_of(name, "body title message commit_title commit_message");
+    let is_prose = |name: &str| {
+        let innermost = name.trim_end_matches(']').rsplit('[').next().unwrap_or(name);
+        is_one_of(innermost, "body title message commit_title commit_message")
+    };
     let fields =
         |options| args.values(options).filter_map(|field| field.split_once('=')).filter(|it| is_prose(it.0));
-    let raw = fields("-f --raw-field").map(|(_, value)| script.fill(value));
+    let raw = fields("-f --raw-field").map(|(_, value)| reader().fill(value));
     let typed = fields("-F --field").map(|(_, value)| match value.strip_prefix('@') {
-        Some(file) => script.read(gh, file),
-        None => script.fill(value),
+        Some(file) => reader().read(gh, file),
+        None => reader().fill(value),
     });
     let is_about_prose = args
         .operands
@@ -157,15 +163,21 @@ fn api_texts(script: &Script, gh: &Invocation) -> Vec<String> {
     let input = args
         .values("--input")
         .filter(|_| is_about_prose)
-        .map(|file| script.read(gh, file).replace('"', "\n"));
+        .map(|file| reader().read(gh, file).replace('"', "\n"));
     raw.chain(typed).chain(input).collect()
 }
 
-/// Whether a gap in `text` could hold a credit line. A date, a count or an id cannot.
+/// Whether a gap in `text` could hold a credit line. A date, a count, an id or a list of subjects cannot.
 fn hides_lines(script: &Script, text: &str) -> bool {
     let is_short_fact = |source: &Invocation| match GitCommand::of(source) {
+        Some(git) if git.verb == "log" => {
+            let args = git.args("");
+            let has_body = |format: &str| ["%b", "%B", "%("].iter().any(|part| format.contains(part));
+            args.value("--format --pretty")
+                .map_or(args.has("--oneline"), |it| it.contains('%') && !has_body(it))
+        }
         Some(git) => is_one_of(git.verb, "rev-parse describe branch symbolic-ref rev-list merge-base"),
-        None => is_one_of(source.program(), "date wc basename dirname whoami hostname uname"),
+        None => is_one_of(source.program(), "date wc basename dirname whoami hostname uname nproc"),
     };
     text.lines().any(|line| {
         Gap::within(line).any(|gap| match gap {
@@ -183,11 +195,7 @@ pub fn advise_rewording(ctx: &Context) -> Result<Verdict> {
         return Ok(Verdict::Pass);
     };
     // The event's directory has already followed the command's own `cd`.
-    let git = if command.repo().is_some() {
-        command.git(ctx.env)
-    } else {
-        crate::git::Git::new(ctx.env, &ctx.event.cwd)
-    };
+    let git = if command.repo().is_some() { command.git(ctx.env) } else { Git::new(ctx.env, &ctx.event.cwd) };
     let commits = git.commits_since(ctx.env.now - RECENT_MS)?;
     let credited = commits.iter().filter_map(|(id, message)| Some((id, credit::find(message, Medium::Git)?)));
     let (ids, lines): (Vec<_>, Vec<_>) =

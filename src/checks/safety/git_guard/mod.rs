@@ -43,7 +43,15 @@ fn run(ctx: &Context) -> Result<Verdict> {
 
 fn judge(ctx: &Context, script: &Script) -> Option<Verdict> {
     let pushed = GitCommand::all(script).find_map(|command| push::judge(ctx, script, &command));
-    pushed.or_else(|| ctx.settings().get(&keys::SELF_CREDIT).then(|| messages::judge(ctx, script))?)
+    pushed
+        .or_else(|| ctx.settings().get(&keys::SELF_CREDIT).then(|| messages::judge(Some(ctx.env), script))?)
+}
+
+/// The force pushes and credit lines that the command's own text shows, for commands whose disk is long gone.
+pub fn judge_text_alone(script: &Script) -> Option<Verdict> {
+    GitCommand::all(script)
+        .find_map(|push| push::judge_force(&push))
+        .or_else(|| messages::judge(None, script))
 }
 
 fn mentions_harm(words: &[&str]) -> bool {

@@ -9,16 +9,23 @@ use crate::text::is_one_of;
 const VALUED: &str = "-o --push-option --repo --receive-pack --exec --recurse-submodules";
 const BY_HAND: &str = "the user must confirm this or run it by hand.";
 
+/// The arguments of a push that would really reach the remote.
+fn real_push<'a>(push: &GitCommand<'a>) -> Option<Args<'a>> {
+    let args = is_one_of(push.verb, "push send-pack").then(|| push.args(VALUED))?;
+    (!args.is_on("-n --dry-run", "--no-dry-run") && !args.has("-h --help")).then_some(args)
+}
+
+/// The one rule that the command's text decides alone.
+pub fn judge_force(push: &GitCommand) -> Option<Verdict> {
+    is_forced(push, &real_push(push)?).then(|| {
+        Verdict::block(format!("{} would overwrite history on the remote.", quoted(push.invocation)), BY_HAND)
+    })
+}
+
 pub fn judge(ctx: &Context, script: &Script, push: &GitCommand) -> Option<Verdict> {
-    if !is_one_of(push.verb, "push send-pack") {
-        return None;
-    }
-    let args = push.args(VALUED);
-    if args.is_on("-n --dry-run", "--no-dry-run") || args.has("-h --help") {
-        return None;
-    }
+    let args = real_push(push)?;
     let (harm, remedy) = if is_forced(push, &args) {
-        ("would overwrite history on the remote", BY_HAND)
+        return judge_force(push);
     } else if args.is_on("--prune", "--no-prune") || deletes_unmerged(ctx, push, &args) {
         ("would delete from the remote what its default branch may not hold", BY_HAND)
     } else if args.operands.iter().any(|word| could_be_anything(script, push, word)) {
@@ -31,10 +38,11 @@ pub fn judge(ctx: &Context, script: &Script, push: &GitCommand) -> Option<Verdic
 
 fn is_forced(push: &GitCommand, args: &Args) -> bool {
     let by_setting = push.config().iter().any(|(name, value)| {
-        let is_on = !is_one_of(value, "false no off 0");
-        name.starts_with("remote.")
-            && (name.ends_with(".mirror") && is_on
-                || name.ends_with(".push") && value.starts_with(['+', ':']))
+        match name.strip_prefix("remote.").and_then(|rest| rest.rsplit('.').next()) {
+            Some("mirror") => !is_one_of(value, "false no off 0"),
+            Some("push") => value.len() > 1 && value.starts_with(['+', ':']),
+            _ => false,
+        }
     });
     // `--force` is spelled like the start of `--force-with-lease`, but has a negation of its own.
     let last = |names: &str| args.options.iter().rposition(|(given, _)| is_one_of(given, names));
