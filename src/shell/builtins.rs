@@ -1,9 +1,11 @@
 //! The commands that change the shell itself: its variables, directory and options.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use shuck_ast::{ArrayElem, Assignment, AssignmentValue, DeclClause, DeclOperand};
 
+use super::flow::records;
 use super::walk::{Frame, Walker};
 use super::{Gap, Input, Syntax, Word};
 
@@ -39,6 +41,7 @@ impl Walker<'_> {
     }
 
     pub fn declare(&mut self, declaration: &DeclClause, frame: &Frame) {
+        let mut exports = declaration.variant == "export";
         for operand in &declaration.operands {
             let name = match operand {
                 DeclOperand::Assignment(assignment) => {
@@ -47,11 +50,13 @@ impl Walker<'_> {
                 }
                 DeclOperand::Name(reference) => &reference.name,
                 DeclOperand::Flag(word) | DeclOperand::Dynamic(word) => {
-                    self.evaluate([word], frame);
+                    let word = self.scalar(word, frame);
+                    exports |= word.text.starts_with('-') && word.text.contains('x');
+                    self.scope.has_hidden_variables |= !word.text.starts_with('-');
                     continue;
                 }
             };
-            if declaration.variant == "export" {
+            if exports {
                 self.scope.export(name);
             }
         }
@@ -70,13 +75,33 @@ impl Walker<'_> {
                 self.scope.change_dir(dir);
             }
             "set" => self.set_options(words),
+            "shopt" => self.scope.shell_options.extend(words.iter().map(|word| word.text.clone())),
+            "true" | ":" | "false" => self.succeeded = self.rehearsal.map(|_| name != "false"),
+            "test" => self.succeeded = self.test(words),
+            "[" => self.succeeded = self.test(&words[..words.len().saturating_sub(1)]),
+            "source" | "." | "let" | "getopts" => {
+                self.scope.has_hidden_variables = true;
+                return false;
+            }
+            "printf"
+                if let [option, name, ..] = words
+                    && option.text == "-v" =>
+            {
+                self.scope.set(&name.text, [Gap::Unknown.into()]);
+            }
             "shift" => {
                 let shifted =
                     |all: &Rc<[Word]>| all.iter().take(1).chain(all.iter().skip(2)).cloned().collect();
                 self.scope.parameters = self.scope.parameters.as_ref().map(shifted);
             }
             "unset" => words.iter().for_each(|name| self.scope.set(&name.text, [Word::default()])),
-            "read" | "mapfile" | "readarray" => self.read(words, frame),
+            "read" => self.read(words, frame),
+            "mapfile" | "readarray" => match (words.last(), self.rehearsed_input(frame)) {
+                (Some(name), Some(input)) => {
+                    self.scope.set(&name.text, records(&input).map(Word::from).collect::<Vec<_>>());
+                }
+                _ => self.read(words, frame),
+            },
             _ => return false,
         }
         true
@@ -90,7 +115,13 @@ impl Walker<'_> {
             Some(word) if word.glob.is_none() => word.path_from(self.scope.dir.as_deref()).map(Into::into),
             _ => None,
         };
-        self.scope.change_dir(dir);
+        if self.rehearsal.is_some() {
+            self.succeeded =
+                dir.as_deref().map(Path::is_dir).filter(|&exists| exists || !self.may_have_changed_disk());
+        }
+        if self.succeeded != Some(false) {
+            self.scope.change_dir(dir);
+        }
     }
 
     pub fn set_options(&mut self, words: &[Word]) {
@@ -99,9 +130,12 @@ impl Walker<'_> {
             match word.text.as_str() {
                 "--" => return self.scope.parameters = Some(words[index..].into()),
                 "pipefail" => self.scope.pipefail = turns_on,
+                // With these, a variable that we take for empty ends the command, or is not.
+                "nounset" | "allexport" => self.scope.has_hidden_variables = true,
                 "errexit" => self.scope.errexit = turns_on,
                 flags if flags.starts_with(['-', '+']) && !flags.starts_with("--") => {
                     turns_on = flags.starts_with('-');
+                    self.scope.has_hidden_variables |= flags.contains(['u', 'a']);
                     if flags.contains('e') {
                         self.scope.errexit = turns_on;
                     }
@@ -113,6 +147,18 @@ impl Walker<'_> {
 
     fn read(&mut self, words: &[Word], frame: &Frame) {
         let args = Syntax::new("-d -n -N -p -t -u").parse(words);
+        if let Some(input) = self.rehearsed_input(frame).filter(|input| Gap::within(input).next().is_none()) {
+            let mut rest = records(&input).next().unwrap_or_default().trim();
+            let reply = Word::from("REPLY");
+            let (last, leading) =
+                args.operands.split_last().map_or((&reply, &[][..]), |(it, rest)| (*it, rest));
+            for name in leading {
+                let (field, others) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+                self.scope.set(&name.text, [field.into()]);
+                rest = others.trim_start();
+            }
+            return self.scope.set(&last.text, [rest.into()]);
+        }
         let value = match &frame.stdin {
             Input::Text(text) if args.value("-d") == Some("") => text.trim_end().into(),
             Input::Pipe { text, .. } => Gap::within(text).next().unwrap_or(Gap::Unknown).into(),

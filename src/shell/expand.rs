@@ -6,10 +6,10 @@
 use std::rc::Rc;
 
 use shuck_ast::{
-    BourneParameterExpansion as Bourne, Heredoc, HeredocBodyPart, LiteralText, ParameterExpansion,
-    ParameterOp, Span, StmtSeq, VarRef, WordPart, WordPartNode,
+    CommandSubstitutionSyntax, Heredoc, HeredocBodyPart, LiteralText, Span, StmtSeq, WordPart, WordPartNode,
 };
 
+use super::variables::unknown;
 use super::walk::{Frame, Walker};
 use super::{FileWrite, Gap, Sink, Word};
 
@@ -68,11 +68,32 @@ fn expand_braces(flat: String) -> Vec<String> {
             Some((open, items, end)) if items.contains(COMMA) => {
                 pending.extend(items.rsplit(COMMA).map(|item| [&word[..open], item, &word[end..]].concat()));
             }
+            Some((open, range, end)) if let Some(items) = counted(range) => {
+                pending.extend(items.iter().rev().map(|item| [&word[..open], item, &word[end..]].concat()));
+            }
             _ if words.contains(&word) => {}
             _ => words.push(word),
         }
     }
     words
+}
+
+/// The items of `{1..3}`.
+fn counted(range: &str) -> Option<Vec<String>> {
+    let (first, last) = range.split_once("..")?;
+    let width = if first.starts_with('0') { first.len() } else { 0 };
+    let numbers = first.parse::<u32>().ok()?..=last.parse().ok()?;
+    Some(numbers.take(MAX_BRACE_WORDS).map(|number| format!("{number:0width$}")).collect())
+}
+
+/// The command between backticks, if it holds the escapes that the shell removes first and the parser does not.
+fn unescaped_backticks(written: &str, quoting: Quoting) -> Option<String> {
+    let body = written.strip_prefix('`')?.strip_suffix('`').filter(|body| body.contains('\\'))?;
+    let is_escaped = |next: &char| "$`\\".contains(*next) || *next == '"' && quoting == Quoting::Double;
+    let mut chars = body.chars().peekable();
+    let unescaped =
+        || chars.next().map(|c| if c == '\\' { chars.next_if(is_escaped).unwrap_or(c) } else { c });
+    Some(std::iter::from_fn(unescaped).collect())
 }
 
 impl Walker<'_> {
@@ -86,7 +107,8 @@ impl Walker<'_> {
         for word in words {
             for flat in expand_braces(self.flatten(word, frame)) {
                 if self.spend(flat.len()) {
-                    fields.extend(flat.split(SPLIT).filter(|field| !field.is_empty()).map(finish));
+                    let words = flat.split(SPLIT).filter(|field| !field.is_empty()).map(finish);
+                    fields.extend(words.flat_map(|word| self.matches(word)));
                 }
             }
         }
@@ -112,10 +134,17 @@ impl Walker<'_> {
             _ => false,
         });
         match flat.strip_prefix('~').filter(|_| is_bare) {
-            Some(rest) if rest.is_empty() || rest.starts_with('/') => {
-                self.lookup("HOME").iter().map(|home| home.text.as_str()).chain([rest]).collect()
+            Some(rest) => {
+                let (name, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+                let variable = match name {
+                    "+" => "PWD",
+                    "-" => "OLDPWD",
+                    user if user.is_empty() || self.env.home.ends_with(user) => "HOME",
+                    _ => return flat,
+                };
+                self.lookup(variable).iter().map(|dir| dir.text.as_str()).chain([path]).collect()
             }
-            _ => flat,
+            None => flat,
         }
     }
 
@@ -176,6 +205,11 @@ impl Walker<'_> {
                 WordPart::Parameter(parameter) => self.parameter(parameter, frame),
                 WordPart::ParameterExpansion { reference, operator, operand_word_ast, .. } => {
                     self.operation(reference, operator, operand_word_ast.as_deref(), frame)
+                }
+                WordPart::CommandSubstitution { syntax: CommandSubstitutionSyntax::Backtick, .. }
+                    if let Some(text) = unescaped_backticks(part.span.slice(&self.source), quoting) =>
+                {
+                    [self.capture(frame, |walker, frame| walker.text(&text, frame)).into()].into()
                 }
                 WordPart::CommandSubstitution { body, .. } => [self.substitute(body, frame).into()].into(),
                 WordPart::ProcessSubstitution { body, .. } => [self.substitute_process(body, frame)].into(),
@@ -239,8 +273,12 @@ impl Walker<'_> {
     }
 
     fn substitute(&mut self, body: &StmtSeq, frame: &Frame) -> String {
+        self.capture(frame, |walker, frame| walker.sequence(body, frame))
+    }
+
+    fn capture(&mut self, frame: &Frame, walk: impl FnOnce(&mut Self, &Frame) -> String) -> String {
         let frame = Frame { stdout: Sink::Captured, ..frame.ignoring_failure() };
-        let mut printed = self.subshell(|walker| walker.sequence(body, &frame));
+        let mut printed = self.subshell(|walker| walk(walker, &frame));
         printed.truncate(printed.trim_end_matches('\n').len());
         printed
     }
@@ -265,74 +303,4 @@ impl Walker<'_> {
             self.text(&format!("_=\"{}\"", text.trim_matches('"')), &frame.ignoring_failure());
         }
     }
-
-    pub fn lookup(&self, name: &str) -> Rc<[Word]> {
-        let one = |text: &str| Rc::from([Word::from(text)]);
-        if let Some(value) = self.scope.variables.get(name) {
-            return Rc::clone(value);
-        }
-        match (name, name.parse::<usize>(), &self.scope.parameters) {
-            ("PWD", ..) => self.scope.dir.as_ref().map_or_else(unknown, |dir| one(&dir.to_string_lossy())),
-            ("@" | "*", _, Some(parameters)) => parameters[1..].into(),
-            (_, Ok(index), Some(parameters)) => [parameters.get(index).cloned().unwrap_or_default()].into(),
-            ("?" | "$" | "!" | "#" | "RANDOM", ..) => unknown(),
-            // Only paths are taken from the environment: they are what guards need, and are not secrets.
-            _ => match self.env.var(name) {
-                Some(value) if value.starts_with('/') => one(value),
-                Some(_) => unknown(),
-                None => [Gap::Unset.into()].into(),
-            },
-        }
-    }
-
-    fn reference(&self, reference: &VarRef) -> Rc<[Word]> {
-        let value = self.lookup(&reference.name);
-        match &reference.subscript {
-            Some(subscript) if !subscript.is_array_selector() => {
-                let index = subscript.text.slice(&self.source).parse::<usize>();
-                index
-                    .ok()
-                    .and_then(|index| value.get(index))
-                    .map_or_else(unknown, |word| [word.clone()].into())
-            }
-            _ => value,
-        }
-    }
-
-    fn parameter(&mut self, parameter: &ParameterExpansion, frame: &Frame) -> Rc<[Word]> {
-        match parameter.bourne() {
-            Some(Bourne::Access { reference }) => self.reference(reference),
-            Some(Bourne::Operation { reference, operator, operand_word_ast, .. }) => {
-                self.operation(reference, operator, operand_word_ast.as_deref(), frame)
-            }
-            _ => unknown(),
-        }
-    }
-
-    fn operation(
-        &mut self,
-        reference: &VarRef,
-        operator: &ParameterOp,
-        operand: Option<&shuck_ast::Word>,
-        frame: &Frame,
-    ) -> Rc<[Word]> {
-        let value = self.reference(reference);
-        let operand: Rc<[Word]> = [operand.map(|word| self.scalar(word, frame)).unwrap_or_default()].into();
-        let is_empty = value.iter().all(|word| word.text.chars().all(|c| Gap::of(c) == Some(Gap::Unset)));
-        match operator {
-            ParameterOp::UseDefault if is_empty => operand,
-            ParameterOp::AssignDefault if is_empty => {
-                self.scope.set(&reference.name, Rc::clone(&operand));
-                operand
-            }
-            ParameterOp::UseReplacement if is_empty => [].into(),
-            ParameterOp::UseReplacement => operand,
-            ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::Error if !is_empty => value,
-            _ => unknown(),
-        }
-    }
-}
-
-fn unknown() -> Rc<[Word]> {
-    [Gap::Unknown.into()].into()
 }

@@ -1,46 +1,37 @@
 //! From a command's expanded words to what it starts: a function, a wrapped program, more shell text, or itself.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use shuck_ast::SimpleCommand;
 
+use super::flow::Jump;
 use super::script::program_name;
 use super::walk::{Frame, Walker};
-use super::wrappers::Wrapper;
-use super::{Delegation, FileWrite, Gap, Input, Invocation, Limit, MAX_DEPTH, Sink, Syntax, Word, output};
+use super::wrappers::{self, Wrapper};
+use super::{
+    Delegation, FileWrite, Gap, Input, Invocation, Limit, MAX_DEPTH, Reader, Sink, Syntax, Word, output,
+};
 use crate::text::is_one_of;
 
+const SHELLS: &str = "sh bash zsh dash ksh ash fish";
 const SHELL: Syntax = Syntax::new("-o -O --rcfile --init-file").in_order();
-const XARGS: Syntax =
-    Syntax::new("-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args --max-procs --max-chars")
-        .attached("-i -l -e")
-        .in_order();
-const PARALLEL: Syntax =
-    Syntax::new("-j -P -n -N -L -I -a -S -d --jobs --colsep --halt --joblog --timeout --delay --retries")
-        .in_order();
 
-fn joined<'w>(words: impl IntoIterator<Item = &'w Word>) -> String {
+pub fn joined<'w>(words: impl IntoIterator<Item = &'w Word>) -> String {
     words.into_iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
-}
-
-/// `words` with each `placeholder` replaced by `item`.
-fn filled<'w>(words: impl IntoIterator<Item = &'w Word>, placeholder: &str, item: &str) -> Vec<Word> {
-    let fill = |word: &Word| {
-        if word.text.contains(placeholder) {
-            word.text.replace(placeholder, item).into()
-        } else {
-            word.clone()
-        }
-    };
-    words.into_iter().map(fill).collect()
 }
 
 impl Walker<'_> {
     pub fn simple(&mut self, command: &SimpleCommand, frame: &Frame) -> String {
         let is_nameless = command.name.span.slice(&self.source).is_empty() && command.args.is_empty();
         let words = self.fields(std::iter::once(&command.name).chain(&command.args), frame);
+        self.succeeded = None;
+        if self.jump.is_some() {
+            return String::new();
+        }
         if words.is_empty() || is_nameless && words[0].text.is_empty() {
             command.assignments.iter().for_each(|assignment| self.assign(assignment, frame));
+            self.succeeded = None;
             // `$(<file)` prints the file.
             let prints_input = command.assignments.is_empty() && matches!(frame.stdin, Input::File(_));
             return if prints_input {
@@ -62,6 +53,7 @@ impl Walker<'_> {
                 let printed = self.statement(&function.body, frame);
                 (self.source, self.scope.parameters) = (source, parameters);
                 self.running_functions.pop();
+                self.jump.take_if(|jump| *jump == Jump::Return);
                 printed
             }
             _ => self.launch(words, variables, frame),
@@ -85,10 +77,17 @@ impl Walker<'_> {
             });
         }
         let delegated = match program {
-            "eval" => Some(self.text(&joined(args), &inner())),
-            "trap" => args
-                .first()
-                .map(|action| self.subshell(|it| it.text(&action.text, &inner().ignoring_failure()))),
+            "eval" => {
+                self.scope.has_hidden_variables |= args.iter().any(|word| word.known().is_none());
+                Some(self.text(&joined(args), &inner()))
+            }
+            "trap" => args.first().map(|action| {
+                self.subshell(|walker| {
+                    // It runs later, when more is set.
+                    walker.scope.has_hidden_variables = true;
+                    walker.text(&action.text, &inner().ignoring_failure())
+                })
+            }),
             "watch" => {
                 let command = joined(Syntax::new("-n --interval").in_order().parse(args).operands);
                 Some(self.subshell(|walker| walker.text(&command, &inner())))
@@ -98,13 +97,12 @@ impl Walker<'_> {
                 .value("-c --command --run")
                 .map(|command| self.subshell(|walker| walker.text(command, &inner()))),
             "source" | "." => {
+                self.scope.has_hidden_variables = true;
                 args.first().and_then(|file| self.fed_text(file, frame)).map(|it| self.text(&it, &inner()))
             }
             "xargs" => self.xargs(args, &variables, &inner()),
             "parallel" => self.parallel(args, &inner()),
-            shell if is_one_of(shell, "sh bash zsh dash ksh ash fish") => {
-                self.shell(args, &variables, &inner())
-            }
+            shell if is_one_of(shell, SHELLS) => self.shell(args, &variables, &inner()),
             _ => None,
         };
         delegated.unwrap_or_else(|| self.record(words, variables, frame))
@@ -129,27 +127,57 @@ impl Walker<'_> {
                 return self.launch_paid(words, &invocation.variables, &inner());
             }
             Some(Delegation::Also(commands)) => commands.into_iter().map(|words| (words, inner())).collect(),
-            None => Vec::new(),
+            None => {
+                self.also_started(&invocation).into_iter().map(|words| (words, inner())).collect::<Vec<_>>()
+            }
         };
+        self.succeeded = None;
         let is_builtin = self.apply_builtin(invocation.program(), invocation.args(), frame);
         let printed = if is_builtin || frame.stdout == Sink::Result {
             String::new()
         } else {
-            output::foreseen(&invocation, self.env).unwrap_or_else(|| Gap::Output(invocation.index).into())
+            output::foreseen(&invocation, self.env)
+                .or_else(|| self.rehearsed_output(&invocation))
+                .unwrap_or_else(|| Gap::Output(invocation.index).into())
         };
         self.spend(printed.len());
         if invocation.program() == "tee" {
             self.tee(&invocation);
         }
+        let is_file_content = self.rehearsal.is_some() && invocation.program() == "cat";
         let find = (invocation.program() == "find").then(|| invocation.clone());
         self.script.invocations.push(invocation);
         if let Some(find) = find {
-            self.find_actions(&find, frame);
+            self.find(&find, frame);
         }
         for (words, frame) in also {
             self.launch_paid(words, &[], &frame.ignoring_failure());
+            self.succeeded = None;
         }
-        printed
+        if is_file_content { self.script.fill(&printed) } else { printed }
+    }
+
+    /// The command that a project's runner is asked for, or the script that an earlier step wrote.
+    fn also_started(&self, invocation: &Invocation) -> Option<Vec<Word>> {
+        let skipped = usize::from(is_one_of(invocation.program(), SHELLS));
+        let mut words =
+            invocation.words[skipped..].iter().skip_while(|word| is_one_of(&word.text, "-e -x -ex -eu"));
+        let file = words.next().filter(|file| skipped == 1 || file.text.contains('/'));
+        let Some(text) = file.and_then(|file| self.written(&invocation.path(file)?)) else {
+            return wrappers::run_by_runner(&invocation.words);
+        };
+        let interpreter = text.lines().next()?.strip_prefix("#!").unwrap_or("sh");
+        let is_shell = skipped == 1 || interpreter.split(['/', ' ']).any(|word| is_one_of(word, SHELLS));
+        is_shell
+            .then(|| ["sh", "-c", &text, "sh"].map(Word::from).into_iter().chain(words.cloned()).collect())
+    }
+
+    /// What the command has put into a file so far.
+    fn written(&self, path: &Path) -> Option<String> {
+        let is_replaced = self.script.writes.iter().any(|it| !it.append && it.path.as_deref() == Some(path));
+        let text = is_replaced
+            .then(|| Reader::new(&self.script, false).content(path, self.script.invocations.len()));
+        text.filter(|text| !text.starts_with(|c| Gap::of(c).is_some()))
     }
 
     fn tee(&mut self, tee: &Invocation) {
@@ -193,6 +221,10 @@ impl Walker<'_> {
         }
         Some(self.subshell(|walker| {
             (walker.scope.errexit, walker.scope.pipefail) = (false, false);
+            if walker.rehearsal.is_some() {
+                walker.scope.keep_only_exported();
+            }
+            walker.scope.shell_options = args.values("-O").map(str::to_owned).collect();
             walker.set_options(&words[..words.len() - args.operands.len()]);
             walker.scope.parameters = Some(parameters.into());
             for (name, value) in variables {
@@ -203,70 +235,9 @@ impl Walker<'_> {
         }))
     }
 
-    fn xargs(&mut self, words: &[Word], variables: &[(String, String)], frame: &Frame) -> Option<String> {
-        let args = XARGS.parse(words);
-        args.operands.first()?;
-        let input = frame.stdin.text().filter(|_| !args.has("-a --arg-file"));
-        let input = input.map_or_else(|| Gap::Unknown.into(), str::to_owned);
-        let frame = Frame { stdin: Input::Inherited, ..frame.clone() };
-        let command = args.operands.iter().copied();
-        let placeholder = args.value("-I -J -i --replace").or(args.has("-i --replace").then_some("{}"));
-        Some(if let Some(placeholder) = placeholder.filter(|placeholder| !placeholder.is_empty()) {
-            input
-                .lines()
-                .map(|line| {
-                    self.launch_paid(filled(command.clone(), placeholder, line.trim()), variables, &frame)
-                })
-                .collect()
-        } else {
-            let words = command.cloned().chain(input.split_whitespace().map(Word::from)).collect();
-            self.launch_paid(words, variables, &frame)
-        })
-    }
-
     /// Launches words that were multiplied rather than written, charging for their size.
-    fn launch_paid(&mut self, words: Vec<Word>, variables: &[(String, String)], frame: &Frame) -> String {
+    pub fn launch_paid(&mut self, words: Vec<Word>, variables: &[(String, String)], frame: &Frame) -> String {
         let size = words.iter().map(|word| word.text.len() + 64).sum();
         if self.spend(size) { self.launch(words, variables.to_vec(), frame) } else { String::new() }
-    }
-
-    fn parallel(&mut self, words: &[Word], frame: &Frame) -> Option<String> {
-        let args = PARALLEL.parse(words);
-        let listed = args.operands.iter().position(|word| word.text.starts_with(":::"));
-        let (command, items) = args.operands.split_at(listed.unwrap_or(args.operands.len()));
-        let unknown = String::from(Gap::Unknown);
-        let items: Vec<&str> = match items.split_first() {
-            Some((mark, items)) if mark.text == ":::" => {
-                items.iter().map(|item| item.text.as_str()).collect()
-            }
-            Some(_) => vec![&unknown],
-            None => frame.stdin.text()?.lines().collect(),
-        };
-        let placeholder = args.value("-I").unwrap_or("{}");
-        let template = joined(command.iter().copied());
-        let frame = Frame { stdin: Input::Inherited, ..frame.clone() };
-        let run = |item: &str| {
-            let has_place = template.contains(placeholder);
-            let text =
-                if has_place { template.replace(placeholder, item) } else { format!("{template} {item}") };
-            self.subshell(|walker| walker.text(&text, &frame))
-        };
-        Some(items.into_iter().map(run).collect())
-    }
-
-    fn find_actions(&mut self, find: &Invocation, frame: &Frame) {
-        let frame = frame.ignoring_failure().inside("find");
-        let found = String::from(Gap::Output(find.index));
-        let mut words = find.args().iter();
-        while let Some(action) = words.find(|word| is_one_of(&word.text, "-exec -execdir -ok -okdir")) {
-            let command =
-                filled(words.by_ref().take_while(|word| !is_one_of(&word.text, "; +")), "{}", &found);
-            self.subshell(|walker| {
-                if action.text.ends_with("dir") {
-                    walker.scope.dir = None;
-                }
-                walker.launch_paid(command, &[], &frame)
-            });
-        }
     }
 }

@@ -5,15 +5,20 @@
 //! something is a [`Gap`] in a [`Word`].
 
 mod builtins;
+mod conditions;
 mod expand;
+mod fan_out;
+mod flow;
 mod launch;
 mod options;
 mod output;
 mod parse;
+mod rehearsal;
 mod scope;
 mod script;
 #[cfg(test)]
 mod tests;
+mod variables;
 mod walk;
 mod word;
 mod wrappers;
@@ -22,6 +27,7 @@ use std::path::Path;
 
 pub use options::{Args, Syntax};
 pub use output::Reader;
+pub use rehearsal::Rehearsal;
 pub use script::{FileWrite, Input, Invocation, Script, Sink};
 pub use word::{Gap, Word};
 
@@ -63,11 +69,32 @@ pub fn resolve(command: &str, cwd: &Path, env: &Env) -> Script {
 
 /// Like [`resolve`], and also follows what `delegations` knows.
 pub fn resolve_with(command: &str, cwd: &Path, env: &Env, delegations: Delegations) -> Script {
+    walk(command, cwd, env, delegations, None)
+}
+
+/// Like [`resolve_with`], but against the disk as it is now. See [`Rehearsal`].
+pub fn rehearse(
+    command: &str,
+    cwd: &Path,
+    env: &Env,
+    delegations: Delegations,
+    rehearsal: Rehearsal,
+) -> Script {
+    walk(command, cwd, env, delegations, Some(rehearsal))
+}
+
+fn walk(
+    command: &str,
+    cwd: &Path,
+    env: &Env,
+    delegations: Delegations,
+    rehearsal: Option<Rehearsal>,
+) -> Script {
     // The syntax tree of a chain is as deep as the chain is long, so a long command needs a long stack.
     const FITS_ANY_STACK: usize = 8 << 10;
     const STACK_PER_BYTE: usize = 512;
 
-    let walk = || walk::Walker::new(cwd, env, delegations).resolve(command);
+    let walk = || walk::Walker::new(cwd, env, delegations, rehearsal).resolve(command);
     let refused = || Script { past_limit: Some(Limit::Size), ..Script::default() };
     match command.len() {
         length if length > MAX_BYTES => refused(),

@@ -31,6 +31,19 @@ pub(super) fn foreseen(invocation: &Invocation, env: &Env) -> Option<String> {
         "tee" => invocation.stdin.text().map(str::to_owned),
         "true" | ":" | "test" | "[" | "sleep" => Some(String::new()),
         "pwd" => Some(format!("{}\n", invocation.dir.as_ref()?.display())),
+        "dirname"
+            if let [path] = args
+                && path.known().is_some() =>
+        {
+            let parent = Path::new(&path.text).parent().map_or("/".into(), Path::to_string_lossy);
+            Some(format!("{}\n", if parent.is_empty() { "." } else { &parent }))
+        }
+        "basename"
+            if let [path] = args
+                && path.known().is_some() =>
+        {
+            Some(format!("{}\n", Path::new(&path.text).file_name()?.display()))
+        }
         "which" if args.len() == 1 => Some(format!("{}\n", args[0].text)),
         "command" if args.len() == 2 => Some(format!("{}\n", args[1].text)),
         // Like the real one, this path is in temp and holds nothing yet.
@@ -76,7 +89,8 @@ fn printf(args: &[Word]) -> Option<String> {
 }
 
 fn unescape(text: &str) -> String {
-    let pieces = text.split("\\\\").map(|piece| piece.replace("\\n", "\n").replace("\\t", "\t"));
+    let pieces =
+        text.split("\\\\").map(|piece| piece.replace("\\n", "\n").replace("\\t", "\t").replace("\\0", "\0"));
     pieces.collect::<Vec<_>>().join("\\")
 }
 
@@ -143,7 +157,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What the file would hold when the invocation with index `before` starts.
-    fn content(&mut self, path: &Path, before: usize) -> String {
+    pub(super) fn content(&mut self, path: &Path, before: usize) -> String {
         let all = self.script.writes.iter().chain(&self.script.substituted);
         let writes: Vec<_> =
             all.filter(|it| it.after <= before && it.path.as_deref() == Some(path)).collect();

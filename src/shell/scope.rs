@@ -27,6 +27,10 @@ pub struct Scope {
     pub functions: Rc<BTreeMap<String, Rc<Function>>>,
     /// `$0` and the positional parameters, where they are known.
     pub parameters: Option<Rc<[Word]>>,
+    /// Something that we did not follow, such as a sourced file, may have set variables.
+    pub has_hidden_variables: bool,
+    /// What `shopt` has turned on.
+    pub shell_options: Vec<String>,
     pub errexit: bool,
     pub pipefail: bool,
 }
@@ -45,6 +49,11 @@ impl Scope {
     pub fn exports(&self) -> Vec<(String, String)> {
         let pair = |name: &String| Some((name.clone(), self.variables.get(name)?.first()?.text.clone()));
         self.exported.iter().filter_map(pair).collect()
+    }
+
+    /// Forgets the variables that a new shell would not inherit.
+    pub fn keep_only_exported(&mut self) {
+        Rc::make_mut(&mut self.variables).retain(|name, _| self.exported.contains(name));
     }
 
     pub fn change_dir(&mut self, dir: Option<Arc<Path>>) {

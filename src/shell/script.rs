@@ -1,6 +1,7 @@
 //! What a command would do: its invocations and the files that its redirects write.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +14,8 @@ pub struct Script {
     pub writes: Vec<FileWrite>,
     /// The files that stand for process substitutions.
     pub(super) substituted: Vec<FileWrite>,
+    /// In a rehearsal, pairs of which the second runs only if the first failed or did not run.
+    pub alternatives: Vec<[Range<usize>; 2]>,
     /// Text that could be read only in part, so that it may run more than is listed.
     pub unparsed: Option<String>,
     pub past_limit: Option<Limit>,

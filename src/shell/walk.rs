@@ -1,24 +1,22 @@
 //! Walking the syntax tree in the order in which a shell would run it.
 //!
-//! Every branch is taken, since any of them might be. Each step returns what it prints, gaps included.
+//! Each step returns what it prints, gaps included.
 
 use std::path::Path;
 use std::rc::Rc;
 
 use shuck_ast::{
-    BinaryCommand, BinaryOp, BuiltinCommand, Command, CompoundCommand, ConditionalExpr, ForCommand, Redirect,
-    RedirectKind, RedirectTarget, Stmt, StmtSeq, StmtTerminator,
+    BinaryOp, BuiltinCommand, Command, Redirect, RedirectKind, RedirectTarget, Stmt, StmtSeq, StmtTerminator,
 };
 
+use super::flow::Jump;
 use super::parse::{Parsed, parse};
 use super::scope::{Function, Scope};
-use super::{Delegations, FileWrite, Gap, Input, Limit, MAX_BYTES, MAX_DEPTH, Script, Sink, Word};
+use super::{Delegations, FileWrite, Gap, Input, Limit, MAX_BYTES, MAX_DEPTH, Rehearsal, Script, Sink};
 use crate::os::Env;
 
 /// Bytes of expansion that one command may cost. Variables, loops and functions can multiply its size.
 const FUEL: usize = 48 * MAX_BYTES;
-/// A loop is walked once for each of its words until the script has this many invocations.
-const UNROLLED_INVOCATIONS: usize = 2000;
 
 /// What a statement inherits from those around it.
 #[derive(Clone, Default)]
@@ -46,27 +44,39 @@ impl Frame {
 pub struct Walker<'a> {
     pub env: &'a Env,
     pub delegations: Delegations<'a>,
+    pub rehearsal: Option<Rehearsal<'a>>,
     pub script: Script,
     pub scope: Scope,
     /// The text that the spans of the tree being walked point into.
     pub source: Rc<str>,
     pub running_functions: Vec<String>,
+    /// How the last statement ended, where a rehearsal knows.
+    pub succeeded: Option<bool>,
+    pub jump: Option<Jump>,
+    pub pipes: usize,
     depth: usize,
-    pipes: usize,
     fuel: usize,
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(cwd: &Path, env: &'a Env, delegations: Delegations<'a>) -> Self {
+    pub fn new(
+        cwd: &Path,
+        env: &'a Env,
+        delegations: Delegations<'a>,
+        rehearsal: Option<Rehearsal<'a>>,
+    ) -> Self {
         Self {
             env,
             delegations,
+            rehearsal,
             script: Script::default(),
             scope: Scope { dir: cwd.is_absolute().then(|| cwd.into()), ..Scope::default() },
             source: "".into(),
             running_functions: Vec::new(),
-            depth: 0,
+            succeeded: None,
+            jump: None,
             pipes: 0,
+            depth: 0,
             fuel: FUEL,
         }
     }
@@ -117,9 +127,9 @@ impl<'a> Walker<'a> {
     pub fn subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         // Writing to a shared table copies it.
         self.spend(self.scope.variables.len() * 16);
-        let outer = self.scope.clone();
+        let outer = (self.scope.clone(), self.jump);
         let result = walk(self);
-        self.scope = outer;
+        (self.scope, self.jump) = outer;
         result
     }
 
@@ -136,15 +146,19 @@ impl<'a> Walker<'a> {
             let aborts = self.scope.errexit && frame.may_abort && !is_list;
             let decides_exit = aborts || frame.decides_exit && index + 1 == body.len();
             printed += &self.statement(statement, &Frame { decides_exit, ..frame.clone() });
+            if aborts && !statement.negated && self.succeeded == Some(false) {
+                self.jump_to(Jump::Exit);
+            }
         }
         self.depth -= 1;
         printed
     }
 
     pub fn statement(&mut self, statement: &Stmt, frame: &Frame) -> String {
-        if !self.spend(64) || self.script.past_limit.is_some() {
+        if !self.spend(64) || self.script.past_limit.is_some() || self.jump.is_some() {
             return String::new();
         }
+        self.succeeded = None;
         let in_background = matches!(statement.terminator, Some(StmtTerminator::Background(_)));
         let mut frame =
             if statement.negated || in_background { frame.ignoring_failure() } else { frame.clone() };
@@ -155,6 +169,7 @@ impl<'a> Walker<'a> {
         } else {
             self.command(&statement.command, &frame)
         };
+        self.succeeded = self.succeeded.filter(|_| !in_background).map(|it| it != statement.negated);
         for (mut write, is_stdout) in writes {
             write.after = self.script.invocations.len();
             write.content = if is_stdout { std::mem::take(&mut printed) } else { Gap::Unknown.into() };
@@ -208,9 +223,16 @@ impl<'a> Walker<'a> {
             Command::Compound(compound) => return self.compound(compound, frame),
             Command::AnonymousFunction(function) => return self.statement(&function.body, frame),
             Command::Decl(declaration) => self.declare(declaration, frame),
-            Command::Builtin(BuiltinCommand::Exit(exit)) => self.evaluate(&exit.code, frame),
-            Command::Builtin(BuiltinCommand::Return(exit)) => self.evaluate(&exit.code, frame),
-            Command::Builtin(_) => {}
+            Command::Builtin(BuiltinCommand::Exit(exit)) => {
+                self.evaluate(&exit.code, frame);
+                self.jump_to(Jump::Exit);
+            }
+            Command::Builtin(BuiltinCommand::Return(exit)) => {
+                self.evaluate(&exit.code, frame);
+                self.jump_to(Jump::Return);
+            }
+            Command::Builtin(BuiltinCommand::Break(_)) => self.jump_to(Jump::Break),
+            Command::Builtin(BuiltinCommand::Continue(_)) => self.jump_to(Jump::Continue),
             Command::Function(definition) => {
                 let function =
                     Rc::new(Function { source: Rc::clone(&self.source), body: *definition.body.clone() });
@@ -219,127 +241,18 @@ impl<'a> Walker<'a> {
                 }
             }
         }
+        self.succeeded = None;
         String::new()
+    }
+
+    pub fn jump_to(&mut self, jump: Jump) {
+        self.jump = self.jump.or(self.rehearsal.and(Some(jump)));
     }
 
     /// Expands words only for the substitutions in them.
     pub fn evaluate<'w>(&mut self, words: impl IntoIterator<Item = &'w shuck_ast::Word>, frame: &Frame) {
         for word in words {
             self.scalar(word, frame);
-        }
-    }
-
-    /// Walks a whole chain in a loop, since its tree is as deep as it is long.
-    fn binary(&mut self, chain: &BinaryCommand, frame: &Frame) -> String {
-        let is_pipe = |op| matches!(op, BinaryOp::Pipe | BinaryOp::PipeAll);
-        let mut links = vec![chain];
-        while let Command::Binary(link) = &links[links.len() - 1].left.command
-            && is_pipe(link.op) == is_pipe(chain.op)
-            && !links[links.len() - 1].left.negated
-        {
-            links.push(link);
-        }
-        links.reverse();
-        let steps = std::iter::once(&*links[0].left).chain(links.iter().map(|link| &*link.right));
-        if is_pipe(chain.op) {
-            return self.pipeline(&steps.collect::<Vec<_>>(), frame);
-        }
-        // Up to the right of the last `||`, a step may fail or be passed over and the chain still succeed.
-        let first_decisive = links.iter().rposition(|link| link.op == BinaryOp::Or).map_or(0, |at| at + 2);
-        let lenient = frame.ignoring_failure();
-        let frame_of = |index| if index < first_decisive { &lenient } else { frame };
-        steps.enumerate().map(|(index, step)| self.statement(step, frame_of(index))).collect()
-    }
-
-    fn pipeline(&mut self, steps: &[&Stmt], frame: &Frame) -> String {
-        let mut stdin = frame.stdin.clone();
-        let Some((last, writers)) = steps.split_last() else { return String::new() };
-        for writer in writers {
-            self.pipes += 1;
-            let id = self.pipes;
-            let outer = if self.scope.pipefail { frame.clone() } else { frame.ignoring_failure() };
-            let frame = Frame { stdin, stdout: Sink::Pipe(id), ..outer };
-            stdin = Input::Pipe { id, text: self.subshell(|walker| walker.statement(writer, &frame)).into() };
-        }
-        self.subshell(|walker| walker.statement(last, &Frame { stdin, ..frame.clone() }))
-    }
-
-    fn compound(&mut self, compound: &CompoundCommand, frame: &Frame) -> String {
-        let maybe = frame.ignoring_failure();
-        let bodies: Vec<&StmtSeq> = match compound {
-            CompoundCommand::Subshell(body) => return self.subshell(|walker| walker.sequence(body, frame)),
-            CompoundCommand::BraceGroup(body) => return self.sequence(body, frame),
-            CompoundCommand::Time(time) => {
-                return time.command.iter().map(|it| self.statement(it, frame)).collect();
-            }
-            CompoundCommand::Coproc(coproc) => return self.statement(&coproc.body, &maybe),
-            CompoundCommand::For(each) => return self.for_loop(each, &maybe),
-            CompoundCommand::If(choice) => {
-                let others = choice.elif_branches.iter().flat_map(|(condition, body)| [condition, body]);
-                [&choice.condition, &choice.then_branch]
-                    .into_iter()
-                    .chain(others)
-                    .chain(&choice.else_branch)
-                    .collect()
-            }
-            CompoundCommand::While(repeat) => vec![&repeat.condition, &repeat.body],
-            CompoundCommand::Until(repeat) => vec![&repeat.condition, &repeat.body],
-            CompoundCommand::ArithmeticFor(repeat) => vec![&repeat.body],
-            CompoundCommand::Repeat(repeat) => vec![&repeat.body],
-            CompoundCommand::Foreach(each) => vec![&each.body],
-            CompoundCommand::Select(menu) => vec![&menu.body],
-            CompoundCommand::Always(guarded) => vec![&guarded.body, &guarded.always_body],
-            CompoundCommand::Case(choice) => {
-                self.evaluate([&choice.word], frame);
-                choice.cases.iter().map(|case| &case.body).collect()
-            }
-            CompoundCommand::Conditional(test) => {
-                self.condition(&test.expression, frame);
-                Vec::new()
-            }
-            CompoundCommand::Arithmetic(sum) => {
-                let source = Rc::clone(&self.source);
-                self.substitutions_in(sum.expr_span.map_or("", |span| span.slice(&source)), frame);
-                Vec::new()
-            }
-        };
-        bodies.into_iter().map(|body| self.sequence(body, &maybe)).collect()
-    }
-
-    fn for_loop(&mut self, each: &ForCommand, frame: &Frame) -> String {
-        let values = match &each.words {
-            Some(words) => self.fields(words, frame),
-            None => self.lookup("@").to_vec(),
-        };
-        let mut printed = String::new();
-        for value in values {
-            let is_last = self.script.invocations.len() > UNROLLED_INVOCATIONS;
-            let value = if is_last { Word::from(Gap::Unknown) } else { value };
-            for name in each.targets.iter().filter_map(|target| target.name.as_ref()) {
-                self.scope.set(name, [value.clone()]);
-            }
-            printed += &self.sequence(&each.body, frame);
-            if is_last {
-                break;
-            }
-        }
-        printed
-    }
-
-    fn condition(&mut self, test: &ConditionalExpr, frame: &Frame) {
-        let source = Rc::clone(&self.source);
-        let mut pending = vec![test];
-        while let Some(test) = pending.pop() {
-            match test {
-                ConditionalExpr::Binary(both) => pending.extend([&*both.right, &*both.left]),
-                ConditionalExpr::Unary(one) => pending.push(&one.expr),
-                ConditionalExpr::Parenthesized(inner) => pending.push(&inner.expr),
-                ConditionalExpr::Word(word) | ConditionalExpr::Regex(word) => self.evaluate([word], frame),
-                ConditionalExpr::Pattern(pattern) => {
-                    self.substitutions_in(pattern.span.slice(&source), frame);
-                }
-                ConditionalExpr::VarRef(_) => {}
-            }
         }
     }
 }

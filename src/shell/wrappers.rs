@@ -1,6 +1,8 @@
 //! Programs that only run another program.
 
+use super::script::program_name;
 use super::{Args, Syntax, Word};
+use crate::text::is_one_of;
 
 pub struct Wrapper {
     syntax: Syntax,
@@ -55,6 +57,10 @@ impl Wrapper {
     pub fn unwrap<'a>(&self, args: &'a [Word]) -> Option<Wrapped<'a>> {
         let args: Args<'a> = self.syntax.parse(args);
         let mut rest = args.operands.get(self.own_operands..).filter(|_| !args.has(self.queries))?;
+        // `env -` is `env -i`.
+        if rest.first()?.text == "-" {
+            rest = &rest[1..];
+        }
         let mut variables = Vec::new();
         while let Some((name, value)) = rest.first()?.text.split_once('=')
             && shuck_ast::is_shell_variable_name(name)
@@ -71,4 +77,29 @@ impl Wrapper {
         }
         Some(Wrapped { words, variables, dir: args.value(self.chdir) })
     }
+}
+
+/// The tool that a project's runner, such as `uv run`, is asked for, if it is one that a safety guard watches. The
+/// runner stays an invocation of its own, since what else it does is of interest too.
+pub fn run_by_runner(words: &[Word]) -> Option<Vec<Word>> {
+    let is_runner = match (program_name(&words[0]), words.get(1)?.text.as_str()) {
+        ("npx" | "bunx" | "dotenv", _) => true,
+        (
+            "uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "pixi" | "conda" | "devbox" | "doppler" | "op",
+            verb,
+        ) => verb == "run",
+        ("npm" | "pnpm" | "yarn" | "bundle" | "direnv" | "mise" | "asdf", verb) => {
+            is_one_of(verb, "exec x dlx rimraf")
+        }
+        _ => false,
+    };
+    // Further on, such a word is more likely an argument of some other tool.
+    let is_watched = |word: &Word| is_one_of(&word.text, "git gh rm rimraf");
+    let follows_runner =
+        |word: &Word| word.text.starts_with(['-', '.']) || is_one_of(&word.text, "run exec x dlx");
+    let start = 1 + words[1..].iter().position(|word| !is_runner || !follows_runner(word))?;
+    let after_separator = || words.iter().position(|word| word.text == "--").map(|at| at + 1);
+    let tool =
+        |at: usize| words.get(at).filter(|word| is_runner && is_watched(word)).map(|_| words[at..].to_vec());
+    tool(start).or_else(|| tool(after_separator()?))
 }

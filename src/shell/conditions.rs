@@ -1,0 +1,111 @@
+//! How `test`, `[[ ]]` and patterns turn out. Only a rehearsal decides them; otherwise the answer is `None`.
+
+use shuck_ast::{ConditionalBinaryOp as Binary, ConditionalExpr, Pattern, PatternPart};
+
+use super::walk::{Frame, Walker};
+use super::{Gap, Word};
+
+impl Walker<'_> {
+    /// The outcome of `test` with these arguments.
+    pub fn test(&self, words: &[Word]) -> Option<bool> {
+        self.rehearsal?;
+        let texts: Vec<_> = words.iter().map(Word::known).collect::<Option<_>>()?;
+        let is_negated = texts.len() > 1 && texts[0] == "!";
+        let holds = match texts[usize::from(is_negated)..] {
+            [] | ["-z", ""] => true,
+            ["-z", _] => false,
+            [text] | ["-n", text] => !text.is_empty(),
+            [left, "=" | "==", right] => left == right,
+            [left, "!=", right] => left != right,
+            [kind @ ("-e" | "-d" | "-f"), file] => !file.is_empty() && self.is_on_disk(kind, file)?,
+            _ => return None,
+        };
+        Some(holds != is_negated && !texts.is_empty())
+    }
+
+    fn is_on_disk(&self, kind: &str, file: &str) -> Option<bool> {
+        let meta = Word::from(file).path_from(self.scope.dir.as_deref())?.metadata();
+        let holds = meta.is_ok_and(|meta| kind == "-e" || meta.is_dir() == (kind == "-d"));
+        (!self.may_have_changed_disk()).then_some(holds)
+    }
+
+    /// Runs the substitutions of a `[[ ]]`, and gives its outcome.
+    pub fn condition(&mut self, test: &ConditionalExpr, frame: &Frame) -> Option<bool> {
+        // A chain of `&&` and `||` is as deep as it is long.
+        let mut first = test;
+        let mut links = Vec::new();
+        while let ConditionalExpr::Binary(both) = first
+            && matches!(both.op, Binary::And | Binary::Or)
+        {
+            links.push(both);
+            first = &both.left;
+        }
+        let mut holds = self.comparison(first, frame);
+        for link in links.into_iter().rev() {
+            let (next, decisive) = (self.condition(&link.right, frame), Some(link.op == Binary::Or));
+            holds = if holds == decisive || next == decisive { decisive } else { holds.and(next) };
+        }
+        holds
+    }
+
+    fn comparison(&mut self, test: &ConditionalExpr, frame: &Frame) -> Option<bool> {
+        match test {
+            ConditionalExpr::Parenthesized(inner) => self.condition(&inner.expr, frame),
+            ConditionalExpr::Unary(one) if one.op.as_str() == "!" => {
+                self.condition(&one.expr, frame).map(|it| !it)
+            }
+            ConditionalExpr::Unary(one) => {
+                let operand = self.operand(&one.expr, frame);
+                self.test(&[one.op.as_str().into(), operand])
+            }
+            ConditionalExpr::Binary(both) => {
+                let left = self.operand(&both.left, frame);
+                if let ConditionalExpr::Pattern(pattern) = &*both.right {
+                    return self
+                        .fits(&left, pattern, frame)
+                        .map(|fits| fits != (both.op == Binary::PatternNe));
+                }
+                let right = self.operand(&both.right, frame);
+                self.test(&[left, both.op.as_str().into(), right])
+            }
+            _ => {
+                let operand = self.operand(test, frame);
+                self.test(&[operand])
+            }
+        }
+    }
+
+    fn operand(&mut self, operand: &ConditionalExpr, frame: &Frame) -> Word {
+        match operand {
+            ConditionalExpr::Word(word) | ConditionalExpr::Regex(word) => return self.scalar(word, frame),
+            ConditionalExpr::Pattern(pattern) => drop(self.pattern(pattern, frame)),
+            ConditionalExpr::VarRef(_) => {}
+            nested => drop(self.condition(nested, frame)),
+        }
+        Gap::Unknown.into()
+    }
+
+    /// Runs the pattern's substitutions, and says whether `subject` matches it.
+    pub fn fits(&mut self, subject: &Word, pattern: &Pattern, frame: &Frame) -> Option<bool> {
+        let pattern = self.pattern(pattern, frame)?;
+        Some(pattern.matches(subject.known()?))
+    }
+
+    pub fn pattern(&mut self, pattern: &Pattern, frame: &Frame) -> Option<glob::Pattern> {
+        let mut text = String::new();
+        for part in &pattern.parts {
+            match &part.kind {
+                PatternPart::Literal(it) => {
+                    text += &glob::Pattern::escape(it.as_str(&self.source, part.span))
+                }
+                PatternPart::Word(word) => text += &glob::Pattern::escape(&self.scalar(word, frame).text),
+                PatternPart::AnyString if text.ends_with('*') => {}
+                PatternPart::AnyString => text.push('*'),
+                PatternPart::AnyChar => text.push('?'),
+                PatternPart::CharClass(_) | PatternPart::Group { .. } => text.push(Gap::Unknown.to_char()),
+            }
+        }
+        self.rehearsal?;
+        glob::Pattern::new(Word::from(text).known()?).ok()
+    }
+}

@@ -1,0 +1,233 @@
+//! Chains, pipelines, branches and loops.
+//!
+//! Every branch is taken, since any of them might be, unless a rehearsal knows how its condition ends.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use shuck_ast::{
+    BinaryCommand, BinaryOp, CaseCommand, Command, CompoundCommand, ForCommand, IfCommand, Stmt, StmtSeq,
+    WhileCommand,
+};
+
+use super::walk::{Frame, Walker};
+use super::{Gap, Input, Sink, Word};
+
+/// A loop is walked once for each of its words until the script has this many invocations.
+const UNROLLED_INVOCATIONS: usize = 2000;
+const REHEARSED_INVOCATIONS: usize = 50_000;
+
+/// Why a rehearsal passes over the statements that follow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Jump {
+    Continue,
+    Break,
+    Return,
+    Exit,
+}
+
+impl Walker<'_> {
+    /// Walks what may or may not run, so that a jump in it holds no further.
+    fn perhaps(&mut self, walk: impl FnOnce(&mut Self) -> String) -> String {
+        let jump = self.jump;
+        let printed = walk(self);
+        self.jump = jump;
+        printed
+    }
+
+    fn started(&self) -> usize {
+        self.script.invocations.len()
+    }
+
+    /// Notes that what started since `first` ended only runs where `first` failed or never ran.
+    fn note_alternative(&mut self, first: Range<usize>) {
+        if self.rehearsal.is_some() {
+            let second = first.end..self.started();
+            self.script.alternatives.push([first, second]);
+        }
+    }
+
+    /// Walks a whole chain in a loop, since its tree is as deep as it is long.
+    pub fn binary(&mut self, chain: &BinaryCommand, frame: &Frame) -> String {
+        let is_pipe = |op| matches!(op, BinaryOp::Pipe | BinaryOp::PipeAll);
+        let mut links = vec![chain];
+        while let Command::Binary(link) = &links[links.len() - 1].left.command
+            && is_pipe(link.op) == is_pipe(chain.op)
+            && !links[links.len() - 1].left.negated
+        {
+            links.push(link);
+        }
+        links.reverse();
+        if is_pipe(chain.op) {
+            let steps = std::iter::once(&*links[0].left).chain(links.iter().map(|link| &*link.right));
+            return self.pipeline(&steps.collect::<Vec<_>>(), frame);
+        }
+        // Up to the right of the last `||`, a step may fail or be passed over and the chain still succeed.
+        let first_decisive = links.iter().rposition(|link| link.op == BinaryOp::Or).map_or(0, |at| at + 2);
+        let lenient = frame.ignoring_failure();
+        let frame_of = |index| if index < first_decisive { &lenient } else { frame };
+        let mut previous = self.started();
+        let mut printed = self.statement(&links[0].left, frame_of(0));
+        for (index, link) in links.iter().enumerate() {
+            let (start, runs_after) = (self.started(), link.op == BinaryOp::And);
+            let step = |walker: &mut Self| walker.statement(&link.right, frame_of(index + 1));
+            match self.succeeded {
+                Some(succeeded) if succeeded == runs_after => printed += &step(self),
+                Some(_) => {}
+                None => {
+                    printed += &self.perhaps(step);
+                    self.succeeded = self.succeeded.filter(|&succeeded| succeeded != runs_after);
+                    if !runs_after {
+                        self.note_alternative(previous..start);
+                    }
+                }
+            }
+            previous = start;
+        }
+        printed
+    }
+
+    fn pipeline(&mut self, steps: &[&Stmt], frame: &Frame) -> String {
+        let mut stdin = frame.stdin.clone();
+        let Some((last, writers)) = steps.split_last() else { return String::new() };
+        for writer in writers {
+            self.pipes += 1;
+            let id = self.pipes;
+            let outer = if self.scope.pipefail { frame.clone() } else { frame.ignoring_failure() };
+            let frame = Frame { stdin, stdout: Sink::Pipe(id), ..outer };
+            stdin = Input::Pipe { id, text: self.subshell(|walker| walker.statement(writer, &frame)).into() };
+        }
+        self.subshell(|walker| walker.statement(last, &Frame { stdin, ..frame.clone() }))
+    }
+
+    pub fn compound(&mut self, compound: &CompoundCommand, frame: &Frame) -> String {
+        let maybe = frame.ignoring_failure();
+        let printed = match compound {
+            CompoundCommand::Subshell(body) => return self.subshell(|walker| walker.sequence(body, frame)),
+            CompoundCommand::BraceGroup(body) => return self.sequence(body, frame),
+            CompoundCommand::Time(time) => {
+                return time.command.iter().map(|it| self.statement(it, frame)).collect();
+            }
+            CompoundCommand::Conditional(test) => {
+                self.succeeded = self.condition(&test.expression, frame);
+                return String::new();
+            }
+            CompoundCommand::Coproc(coproc) => self.subshell(|it| it.statement(&coproc.body, &maybe)),
+            CompoundCommand::For(each) => self.for_loop(each, &maybe),
+            CompoundCommand::If(choice) => self.choose(choice, &maybe),
+            CompoundCommand::Case(choice) => self.case(choice, &maybe),
+            CompoundCommand::While(repeat) => self.while_loop(repeat, &maybe),
+            CompoundCommand::Until(repeat) => self.once(&[&repeat.condition, &repeat.body], &maybe),
+            CompoundCommand::Repeat(repeat) => self.once(&[&repeat.body], &maybe),
+            CompoundCommand::Always(guarded) => self.once(&[&guarded.body, &guarded.always_body], &maybe),
+            CompoundCommand::ArithmeticFor(repeat) => self.with_unknown_variable(&repeat.body, &maybe),
+            CompoundCommand::Foreach(each) => self.with_unknown_variable(&each.body, &maybe),
+            CompoundCommand::Select(menu) => self.with_unknown_variable(&menu.body, &maybe),
+            CompoundCommand::Arithmetic(sum) => {
+                let source = Rc::clone(&self.source);
+                self.scope.has_hidden_variables = true;
+                self.substitutions_in(sum.expr_span.map_or("", |span| span.slice(&source)), frame);
+                String::new()
+            }
+        };
+        self.succeeded = None;
+        printed
+    }
+
+    fn once(&mut self, bodies: &[&StmtSeq], frame: &Frame) -> String {
+        bodies.iter().map(|body| self.perhaps(|walker| walker.sequence(body, frame))).collect()
+    }
+
+    fn with_unknown_variable(&mut self, body: &StmtSeq, frame: &Frame) -> String {
+        self.scope.has_hidden_variables = true;
+        self.once(&[body], frame)
+    }
+
+    fn choose(&mut self, choice: &IfCommand, frame: &Frame) -> String {
+        let others = choice.elif_branches.iter().map(|(condition, body)| (Some(condition), body));
+        let branches = std::iter::once((Some(&choice.condition), &choice.then_branch))
+            .chain(others)
+            .chain(choice.else_branch.iter().map(|body| (None, body)));
+        let mut printed = String::new();
+        let mut doubtful = Vec::new();
+        for (condition, body) in branches {
+            self.succeeded = Some(true);
+            printed.extend(condition.map(|condition| self.sequence(condition, frame)));
+            let (start, holds) = (self.started(), self.succeeded);
+            match holds {
+                Some(false) => {}
+                Some(true) if doubtful.is_empty() => printed += &self.sequence(body, frame),
+                _ => {
+                    printed += &self.once(&[body], frame);
+                    doubtful.push(start..self.started());
+                }
+            }
+            if holds == Some(true) {
+                break;
+            }
+        }
+        for branch in doubtful {
+            self.note_alternative(branch);
+        }
+        printed
+    }
+
+    fn case(&mut self, choice: &CaseCommand, frame: &Frame) -> String {
+        let subject = self.scalar(&choice.word, frame);
+        let mut printed = String::new();
+        for case in &choice.cases {
+            let fits: Vec<_> =
+                case.patterns.iter().map(|pattern| self.fits(&subject, pattern, frame)).collect();
+            if fits.contains(&Some(true)) {
+                return printed + &self.sequence(&case.body, frame);
+            } else if fits.contains(&None) {
+                printed += &self.once(&[&case.body], frame);
+            }
+        }
+        printed
+    }
+
+    /// Walks `round` for each value, and past the limit once for all that remain.
+    fn unroll(&mut self, values: Vec<Word>, mut round: impl FnMut(&mut Self, Word) -> String) -> String {
+        let limit = if self.rehearsal.is_some() { REHEARSED_INVOCATIONS } else { UNROLLED_INVOCATIONS };
+        let mut printed = String::new();
+        for value in values {
+            let is_last = self.started() > limit;
+            printed += &round(self, if is_last { Gap::Unknown.into() } else { value });
+            let left = self.jump.take_if(|jump| matches!(jump, Jump::Continue | Jump::Break));
+            if is_last || left == Some(Jump::Break) || self.jump.is_some() {
+                break;
+            }
+        }
+        printed
+    }
+
+    fn for_loop(&mut self, each: &ForCommand, frame: &Frame) -> String {
+        let values = match &each.words {
+            Some(words) => self.fields(words, frame),
+            None => self.lookup("@").to_vec(),
+        };
+        self.unroll(values, |walker, value| {
+            for name in each.targets.iter().filter_map(|target| target.name.as_ref()) {
+                walker.scope.set(name, [value.clone()]);
+            }
+            walker.sequence(&each.body, frame)
+        })
+    }
+
+    fn while_loop(&mut self, repeat: &WhileCommand, frame: &Frame) -> String {
+        let reads = repeat.condition.span.slice(&self.source).split_whitespace().any(|word| word == "read");
+        let Some(input) = self.rehearsed_input(frame).filter(|_| reads) else {
+            return self.once(&[&repeat.condition, &repeat.body], frame);
+        };
+        self.unroll(records(&input).map(Word::from).collect(), |walker, line| {
+            let frame = Frame { stdin: Input::Text(line.text.into()), ..frame.clone() };
+            walker.sequence(&repeat.condition, &frame) + &walker.sequence(&repeat.body, &frame)
+        })
+    }
+}
+
+/// The lines of `text`, or what its NULs separate if it has any.
+pub fn records(text: &str) -> impl Iterator<Item = &str> {
+    text.split_terminator(if text.contains('\0') { '\0' } else { '\n' })
+}

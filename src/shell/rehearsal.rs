@@ -1,0 +1,118 @@
+//! Resolving a command against the disk as it is now.
+//!
+//! A plain resolution lists all that might run. A rehearsal lists what would: globs are expanded, a variable that
+//! nothing sets is empty, a `cd` can fail, a branch whose condition is known is taken or left, and the caller may
+//! supply what programs print. It still runs nothing itself.
+
+use std::fs;
+use std::path::Path;
+
+use glob::{MatchOptions, Pattern};
+
+use super::output::Reader;
+use super::walk::{Frame, Walker};
+use super::{Input, Invocation, Sink, Word};
+use crate::text::is_one_of;
+
+const READERS: &str = "cd pushd popd pwd set shopt read echo printf true false : test [ sleep cat ls du grep head \
+    tail wc sort dirname basename realpath which command";
+
+#[derive(Clone, Copy)]
+pub struct Rehearsal<'a> {
+    /// What an invocation prints, where the caller can tell.
+    pub output: &'a (dyn Fn(&Invocation) -> Option<String> + Sync),
+    /// Whether the command surely starts in the given directory, so that a path missing from there is missing.
+    pub is_dir_certain: bool,
+}
+
+impl Walker<'_> {
+    /// Whether an earlier step could have made the disk differ from what we see.
+    pub fn may_have_changed_disk(&self) -> bool {
+        let only_reads = |it: &Invocation| match it.texts()[..] {
+            ["git", verb, ..] => is_one_of(verb, "status diff log rev-parse ls-files fetch"),
+            _ => is_one_of(it.program(), READERS),
+        };
+        !self.rehearsal.is_some_and(|it| it.is_dir_certain)
+            || !self.script.writes.is_empty()
+            || self.script.invocations.len() > 256
+            || !self.script.invocations.iter().all(only_reads)
+    }
+
+    pub fn rehearsed_output(&self, invocation: &Invocation) -> Option<String> {
+        let is_dropped = matches!(&invocation.stdout, Sink::File(Some(path)) if path.starts_with("/dev"));
+        (self.rehearsal.filter(|_| !is_dropped)?.output)(invocation)
+    }
+
+    /// All of stdin, also where it is a file.
+    pub fn rehearsed_input(&self, frame: &Frame) -> Option<String> {
+        self.rehearsal?;
+        let mut reader = Reader::new(&self.script, true);
+        match &frame.stdin {
+            Input::File(path) => Some(reader.content(path.as_deref()?, self.script.invocations.len())),
+            other => Some(reader.fill(other.text()?)),
+        }
+    }
+
+    /// The files that a glob matches. One that matches none stays as it is.
+    pub fn matches(&mut self, word: Word) -> Vec<Word> {
+        let pattern = word.glob.as_deref().or(word.text.contains("!(").then_some(&word.text));
+        let (Some(_), Some(pattern), Some(_)) = (self.rehearsal, pattern, word.known()) else {
+            return vec![word];
+        };
+        let Some(dir) = self.scope.dir.as_deref().or(pattern.starts_with('/').then_some(Path::new("/")))
+        else {
+            return vec![word];
+        };
+        let has_option = |name| self.scope.shell_options.iter().any(|option| option == name);
+        let recurses = has_option("globstar") || self.env.var("SHELL").is_some_and(|it| it.ends_with("zsh"));
+        let mut found = vec![String::new()];
+        for part in pattern.split_inclusive('/') {
+            found = if part == "**/" && recurses {
+                with_subdirectories(dir, found)
+            } else {
+                found.iter().flat_map(|above| entries(dir, above, part, has_option("dotglob"))).collect()
+            };
+        }
+        if found.is_empty() || !self.spend(found.iter().map(String::len).sum()) {
+            return vec![word];
+        }
+        found.into_iter().map(Word::from).collect()
+    }
+}
+
+/// `above` joined to each name below it that fits `part`, which may end in a slash.
+fn entries(dir: &Path, above: &str, part: &str, takes_hidden: bool) -> Vec<String> {
+    let name = part.trim_end_matches('/');
+    let joined = |entry: &str| format!("{above}{entry}{}", &part[name.len()..]);
+    let exists = |path: &String| dir.join(path).symlink_metadata().is_ok();
+    let excluded = name.strip_prefix("!(").and_then(|rest| rest.strip_suffix(')'));
+    if excluded.is_none() && !name.contains(['*', '?', '[']) {
+        return Some(joined(name)).into_iter().filter(exists).collect();
+    }
+    let compile = |text: &str| Pattern::new(&text.replace("**", "*").replace("[^", "[!")).ok();
+    let wanted = compile(if excluded.is_some() { "*" } else { name });
+    let excluded: Vec<_> =
+        excluded.into_iter().flat_map(|list| list.split('|')).filter_map(compile).collect();
+    let options = MatchOptions { require_literal_leading_dot: !takes_hidden, ..MatchOptions::new() };
+    let fits = |entry: &String| {
+        wanted.as_ref().is_some_and(|it| it.matches_with(entry, options))
+            && !excluded.iter().any(|it| it.matches(entry))
+    };
+    let listing = fs::read_dir(dir.join(above)).into_iter().flatten().flatten();
+    let names = listing.map(|entry| entry.file_name().to_string_lossy().into_owned()).filter(fits);
+    let mut found: Vec<_> = names.map(|it| joined(&it)).filter(|it| name == part || exists(it)).collect();
+    found.sort();
+    found
+}
+
+fn with_subdirectories(dir: &Path, mut found: Vec<String>) -> Vec<String> {
+    const MAX_DIRECTORIES: usize = 100_000;
+    let mut next = 0;
+    while let Some(above) = found.get(next).filter(|_| next < MAX_DIRECTORIES) {
+        let mut below = entries(dir, above, "*/", false);
+        below.retain(|path| !dir.join(path.trim_end_matches('/')).is_symlink());
+        found.extend(below);
+        next += 1;
+    }
+    found
+}
