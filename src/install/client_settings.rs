@@ -154,8 +154,8 @@ fn take_out_flag(table: &mut dyn TableLike, name: &str, flag: bool) {
     let (first, rest) = name.split_once('.').unwrap_or((name, ""));
     let is_spent = match table.get_mut(first) {
         Some(present) if rest.is_empty() => present.as_bool() == Some(flag),
-        // A header that the user wrote may carry their comments.
-        Some(Item::Table(inner)) if !inner.is_implicit() && has_comment(inner) => {
+        // We write only the innermost header, and no comments.
+        Some(Item::Table(inner)) if !inner.is_implicit() && (rest.contains('.') || has_comment(inner)) => {
             take_out_flag(inner, rest, flag);
             false
         }

@@ -57,3 +57,16 @@ fn whatever_keeps_the_hooks_from_working_is_a_failure() {
     assert_finds(&report, "fail", "settings", "is not valid");
     assert_finds(&report, "fail", "git-guard", "stayed silent");
 }
+
+#[test]
+fn a_missing_binary_and_a_home_without_room_for_state_are_failures() {
+    let home = with_clients();
+    install(&home, &["--codex"]).ok();
+    home.write(CODEX_HOOKS, home.read(CODEX_HOOKS).replace(BINARY, "/gone/anti-hall"));
+    home.write("../.anti-hall", "not a directory");
+
+    let report = home.run(&["doctor", "--json"]).json();
+
+    assert_finds(&report, "fail", "Codex", "/gone/anti-hall, which cannot be run");
+    assert_finds(&report, "fail", "state", "cannot be written");
+}

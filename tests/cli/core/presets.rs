@@ -76,7 +76,8 @@ fn the_plan_tool_joins_a_table_in_any_of_its_forms() {
         "tools = { web_search = true }\n",
         "tools.web_search = true\nmodel = 'o'\n",
         "[tools]\nweb_search = true\n\n[other]\nkey = 1\n",
-        "# Later.\n[tools]\n",
+        "[tools]\n",
+        "# Later.\n[tools.update_plan]\n",
         "[tools.other]\nkey = 1\n",
         "# Nothing yet.\n",
     ];
