@@ -24,6 +24,11 @@ pub enum Event {
     SessionStart,
     Prompt(&'static str),
     PreShell(&'static str),
+    /// By a subagent, since a main thread is told to delegate it.
+    PreWrite {
+        path: &'static str,
+        content: &'static str,
+    },
     PostShell {
         command: &'static str,
         output: &'static str,
@@ -66,16 +71,34 @@ impl Event {
     }
 
     fn own_fields(self, setting: &Setting) -> Value {
-        let shell = |event: &str, command: &str| {
+        let call = |event: &str, tool: &str, input: Value| {
             json!({
-                "hook_event_name": event, "tool_name": "Bash", "tool_input": {"command": command},
+                "hook_event_name": event, "tool_name": tool, "tool_input": input,
                 "tool_use_id": format!("call_{}", setting.call),
             })
         };
+        let shell = |event, command: &str| call(event, "Bash", json!({"command": command}));
         match self {
             Self::SessionStart => json!({"hook_event_name": "SessionStart", "source": "startup"}),
             Self::Prompt(prompt) => json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt}),
             Self::PreShell(command) => shell("PreToolUse", command),
+            Self::PreWrite { path, content } => {
+                let path = setting.project.join(path);
+                let (tool, input) = match setting.host {
+                    Host::Claude => ("Write", json!({"file_path": path, "content": content})),
+                    Host::Codex => {
+                        let added: String = content.lines().flat_map(|line| ["+", line, "\n"]).collect();
+                        let patch = format!(
+                            "*** Begin Patch\n*** Add File: {}\n{added}*** End Patch\n",
+                            path.display()
+                        );
+                        ("apply_patch", json!({"command": patch}))
+                    }
+                };
+                let mut fields = call("PreToolUse", tool, input);
+                fields["agent_id"] = "a1".into();
+                fields
+            }
             Self::PostShell { command, output } => {
                 let mut fields = shell("PostToolUse", command);
                 fields["tool_response"] = match setting.host {

@@ -1,33 +1,31 @@
 //! What is measured. To measure something more, add a line to [`ROWS`].
 
-use crate::payload::Event::{self, PostShell, PreShell, Prompt, SessionStart, Stop};
+use crate::payload::Event::{self, PostShell, PreShell, PreWrite, Prompt, SessionStart, Stop};
 use crate::payload::Host::{self, Claude, Codex};
 use crate::transcript::{CLAIM, TEST_COMMAND, TEST_OUTPUT};
 
-const BOTH: &[Host] = &[Claude, Codex];
 const MB: u64 = 1_000_000;
 
 const SCRIPT: &str = include_str!("script.sh");
+const PYTHON: &str = "import json\nimport os\n\nprint(json.dumps(os.listdir(os.path.expanduser('~'))))\n";
 
 const ROWS: &[Row] = &[
-    Row::new("PreToolUse ls", PreShell("ls -la")).on(BOTH),
+    Row::new("PreToolUse ls", PreShell("ls -la")),
     Row::new("PreToolUse git", PreShell("git status --short && git log --oneline -5")),
     Row::new("PreToolUse 60-line script", PreShell(SCRIPT)),
-    Row::new("PreToolUse force push", PreShell("git push --force origin main"))
-        .on(BOTH)
-        .expect(Answer::Block),
+    Row::new("PreToolUse force push", PreShell("git push --force origin main")).expect(Answer::Block),
+    Row::new("PreToolUse Python file", PreWrite { path: "src/list.py", content: PYTHON }),
     Row::new("PostToolUse ls", PostShell { command: "ls", output: "Cargo.toml\nsrc\n" }),
-    Row::new("PostToolUse test run", PostShell { command: TEST_COMMAND, output: TEST_OUTPUT }).on(BOTH),
-    Row::new("SessionStart", SessionStart).on(BOTH).state(State::NewSession).expect(Answer::Context),
-    Row::new("UserPromptSubmit", Prompt("Make the parser accept trailing commas.")).on(BOTH),
-    Row::new("Stop 1 MB", Stop(CLAIM)).on(BOTH).transcript(MB),
+    Row::new("PostToolUse test run", PostShell { command: TEST_COMMAND, output: TEST_OUTPUT }),
+    Row::new("SessionStart", SessionStart).state(State::NewSession).expect(Answer::Context),
+    Row::new("UserPromptSubmit", Prompt("Make the parser accept trailing commas.")),
+    Row::new("Stop 1 MB", Stop(CLAIM)).transcript(MB),
     Row::new("Stop 1 GB", Stop(CLAIM)).transcript(1_000 * MB),
-    Row::new("Stop 100 MB cold", Stop(CLAIM)).on(BOTH).transcript(100 * MB).state(State::Cold),
+    Row::new("Stop 100 MB cold", Stop(CLAIM)).transcript(100 * MB).state(State::Cold),
 ];
 
 pub struct Row {
     name: &'static str,
-    hosts: &'static [Host],
     pub event: Event,
     pub transcript_bytes: u64,
     pub state: State,
@@ -55,20 +53,9 @@ pub enum Answer {
 }
 
 impl Row {
-    /// A call from Claude Code that passes, early in a session.
+    /// A call that passes, early in a session.
     const fn new(name: &'static str, event: Event) -> Self {
-        Self {
-            name,
-            hosts: &[Claude],
-            event,
-            transcript_bytes: 1,
-            state: State::CaughtUp,
-            expected: Answer::Pass,
-        }
-    }
-
-    const fn on(self, hosts: &'static [Host]) -> Self {
-        Self { hosts, ..self }
+        Self { name, event, transcript_bytes: 1, state: State::CaughtUp, expected: Answer::Pass }
     }
 
     const fn transcript(self, transcript_bytes: u64) -> Self {
@@ -84,7 +71,7 @@ impl Row {
     }
 }
 
-/// A row on one of its hosts.
+/// A row on one host.
 pub struct Case {
     pub row: &'static Row,
     pub host: Host,
@@ -97,5 +84,5 @@ impl Case {
 }
 
 pub fn cases() -> Vec<Case> {
-    ROWS.iter().flat_map(|row| row.hosts.iter().map(move |&host| Case { row, host })).collect()
+    ROWS.iter().flat_map(|row| [Claude, Codex].map(|host| Case { row, host })).collect()
 }

@@ -21,7 +21,8 @@ pub struct Scratch<'a> {
 
 impl<'a> Scratch<'a> {
     pub fn new(case: &'a Case) -> Result<Self> {
-        let root = tempfile::Builder::new().prefix("hook-bench-").tempdir()?;
+        // The system's temp directory may be in memory, and the guards treat what is there as disposable.
+        let root = tempfile::Builder::new().prefix("hook-bench-").tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let project = root.path().join("project");
         fs::create_dir_all(project.join("src"))?;
         fs::write(project.join("src/lib.rs"), "pub fn parse() {}\n")?;
@@ -55,7 +56,7 @@ impl<'a> Scratch<'a> {
     /// A command that inherits only `PATH`, and gets what its host would add.
     pub fn command(&self, program: impl AsRef<OsStr>, home: &Path) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.project).env_clear().env("HOME", home).env("TMPDIR", home);
+        command.current_dir(&self.project).env_clear().env("HOME", home);
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         if let Host::Claude = self.case.host {
             command.env("CLAUDE_PROJECT_DIR", &self.project).env("CLAUDE_CODE_ENTRYPOINT", "cli");
