@@ -1,0 +1,242 @@
+//! The only SQL that touches the app's database. It is opened read-only, and every query is built from
+//! [`SCHEMA`], so a column that is not listed there cannot be read.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags, Row};
+use serde::Deserialize;
+
+use super::{Builder, PullRequest, Repository, Snapshot, Terminal};
+use crate::devswarm::parse_time;
+use crate::os::Millis;
+
+/// Each table with the columns that are read. Of a column marked `#`, only the length is.
+pub const SCHEMA: [(&str, &str); 5] = [REPOSITORIES, BUILDERS, TERMINALS, PULL_REQUESTS, MESSAGES];
+
+type Table = (&'static str, &'static str);
+
+const REPOSITORIES: Table = ("repositories", "id path name defaultBaseBranch");
+const BUILDERS: Table = (
+    "builders",
+    "id repositoryId sourceBranch branchName worktreePath terminalId label createdAt rank isHidden isActive \
+     isPinned builderType pullRequestId lastSelectedAt",
+);
+const TERMINALS: Table = (
+    "builder_terminals",
+    "builderId terminalId terminalType aiAgent ai_session_config isActive panelStatus createdAt #initialPrompt \
+     initialPromptDeliveredAt initialPromptWithheldAt",
+);
+const PULL_REQUESTS: Table = (
+    "pull_requests",
+    "id repositoryId branchName number state isDraft url targetBranch checkStatus reviewStatus lastSyncedAt",
+);
+const MESSAGES: Table = ("workspace_messages", "repositoryId toBranch createdAt");
+
+struct Database {
+    db: Connection,
+    missing: Vec<String>,
+}
+
+/// One row, whose columns are asked for by name. One that is missing or of another type reads as `None`.
+struct Fields<'a> {
+    row: &'a Row<'a>,
+    columns: &'a [&'a str],
+}
+
+impl Fields<'_> {
+    fn value(&self, name: &str) -> Option<rusqlite::types::ValueRef<'_>> {
+        self.row.get_ref(self.columns.iter().position(|column| *column == name)?).ok()
+    }
+
+    fn str(&self, name: &str) -> Option<&str> {
+        self.value(name)?.as_str().ok().filter(|text| !text.is_empty())
+    }
+
+    fn text(&self, name: &str) -> Option<String> {
+        self.str(name).map(str::to_owned)
+    }
+
+    fn word(&self, name: &str) -> Option<String> {
+        self.str(name).map(str::to_lowercase)
+    }
+
+    fn number(&self, name: &str) -> Option<i64> {
+        self.value(name)?.as_i64().ok()
+    }
+
+    fn flag(&self, name: &str) -> Option<bool> {
+        self.number(name).map(|number| number != 0)
+    }
+
+    /// The app writes the epoch for a time that is not set.
+    fn time(&self, name: &str) -> Option<Millis> {
+        parse_time(self.str(name)?).filter(|&time| time > 0)
+    }
+}
+
+impl Database {
+    fn open(path: &Path) -> Option<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let db = Connection::open_with_flags(Some(path).filter(|path| path.is_file())?, flags).ok()?;
+        db.busy_timeout(Duration::from_millis(500)).ok()?;
+        db.execute_batch("BEGIN").ok()?;
+        Some(Self { db, missing: Vec::new() })
+    }
+
+    /// The capability gate: what to select for each column, with `NULL` for one that this version lacks.
+    fn selection(&mut self, (table, columns): Table) -> Option<Vec<String>> {
+        let mut query = self.db.prepare(&format!("PRAGMA table_info({table})")).ok()?;
+        let present: Vec<String> =
+            query.query_map([], |row| row.get(1)).ok()?.collect::<Result<_, _>>().ok()?;
+        if present.is_empty() {
+            self.missing.push(table.to_owned());
+            return Some(Vec::new());
+        }
+        let select = |column: &str| {
+            let name = column.trim_start_matches('#');
+            if !present.iter().any(|it| it == name) {
+                self.missing.push(format!("{table}.{name}"));
+                return "NULL".to_owned();
+            }
+            if name == column { format!("`{name}`") } else { format!("length(`{name}`)") }
+        };
+        Some(columns.split_ascii_whitespace().map(select).collect())
+    }
+
+    /// `None` if the table cannot be read to its end. One that does not exist has no rows.
+    fn each(&mut self, table: Table, mut visit: impl FnMut(&Fields)) -> Option<()> {
+        let selection = self.selection(table)?;
+        if selection.is_empty() {
+            return Some(());
+        }
+        let columns: Vec<_> = table.1.split_ascii_whitespace().collect();
+        let mut query = self.db.prepare(&format!("SELECT {} FROM {}", selection.join(", "), table.0)).ok()?;
+        let mut rows = query.query([]).ok()?;
+        while let Some(row) = rows.next().ok()? {
+            visit(&Fields { row, columns: &columns });
+        }
+        Some(())
+    }
+}
+
+pub(super) fn snapshot(path: &Path) -> Option<Snapshot> {
+    let mut db = Database::open(path)?;
+    let mut snapshot = Snapshot { path: path.to_owned(), ..Snapshot::default() };
+    db.each(REPOSITORIES, |it| {
+        snapshot.repositories.extend(it.text("id").map(|id| Repository {
+            id,
+            path: it.str("path").map(Into::into),
+            name: it.text("name"),
+            default_branch: it.text("defaultBaseBranch"),
+        }));
+    })?;
+
+    let mut terminals: HashMap<String, Terminal> = HashMap::new();
+    db.each(TERMINALS, |it| {
+        let delivered_at = it.time("initialPromptDeliveredAt");
+        snapshot.first_delivery = snapshot.first_delivery.into_iter().chain(delivered_at).min();
+        let is_open_agent = it.str("terminalType") == Some("ai") && it.flag("isActive") == Some(true);
+        if let Some(builder) = it.text("builderId").filter(|_| is_open_agent)
+            && terminals.get(&builder).is_none_or(|other| other.created_at <= it.time("createdAt"))
+        {
+            terminals.insert(builder, terminal(it));
+        }
+    })?;
+
+    let (mut requests, mut by_branch) = (HashMap::new(), HashMap::new());
+    db.each(PULL_REQUESTS, |it| {
+        let Some(id) = it.text("id") else { return };
+        if let Some(branch) = it.text("repositoryId").zip(it.text("branchName")) {
+            // A branch's name gets reused, and its latest pull request has the highest number.
+            let latest = by_branch.entry(branch).or_insert((None, id.clone()));
+            *latest = latest.clone().max((it.number("number"), id.clone()));
+        }
+        requests.insert(id, pull_request(it));
+    })?;
+
+    db.each(BUILDERS, |it| {
+        let Some(id) = it.text("id") else { return };
+        let of_branch =
+            || requests.get(&by_branch.get(&it.text("repositoryId").zip(it.text("branchName"))?)?.1);
+        let pull_request =
+            it.str("pullRequestId").and_then(|id| requests.get(id)).or_else(of_branch).cloned();
+        snapshot.builders.push(Builder { terminal: terminals.remove(&id), pull_request, id, ..builder(it) });
+    })?;
+    snapshot.builders.sort_unstable_by(|a, b| a.id.cmp(&b.id));
+
+    db.selection(MESSAGES)?;
+    let is_essential =
+        |name: &String| matches!(name.as_str(), "builders" | "builders.id" | "builders.isActive");
+    (!db.missing.iter().any(is_essential)).then_some(Snapshot { missing: db.missing, ..snapshot })
+}
+
+fn builder(it: &Fields) -> Builder {
+    Builder {
+        repository_id: it.text("repositoryId"),
+        branch: it.text("branchName"),
+        source_branch: it.text("sourceBranch"),
+        worktree: it.str("worktreePath").map(Into::into),
+        terminal_id: it.text("terminalId"),
+        label: it.text("label"),
+        created_at: it.time("createdAt"),
+        selected_at: it.time("lastSelectedAt"),
+        rank: it.number("rank"),
+        is_active: it.flag("isActive") == Some(true),
+        is_hidden: it.flag("isHidden"),
+        is_pinned: it.flag("isPinned") == Some(true),
+        is_primary: it.str("builderType").map(|kind| kind == "primary"),
+        ..Builder::default()
+    }
+}
+
+fn terminal(it: &Fields) -> Terminal {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Config {
+        session_id: Option<String>,
+    }
+    Terminal {
+        terminal_id: it.text("terminalId"),
+        agent: it.word("aiAgent"),
+        session: it
+            .str("ai_session_config")
+            .and_then(|text| serde_json::from_str::<Config>(text).ok()?.session_id),
+        panel_status: it.text("panelStatus"),
+        created_at: it.time("createdAt"),
+        brief_length: it.number("#initialPrompt").unwrap_or(0),
+        delivered_at: it.time("initialPromptDeliveredAt"),
+        withheld_at: it.time("initialPromptWithheldAt"),
+    }
+}
+
+fn pull_request(it: &Fields) -> PullRequest {
+    PullRequest {
+        number: it.number("number"),
+        state: it.word("state"),
+        is_draft: it.flag("isDraft") == Some(true),
+        url: it.text("url"),
+        target_branch: it.text("targetBranch"),
+        check_status: it.word("checkStatus"),
+        review_status: it.word("reviewStatus"),
+        last_synced_at: it.time("lastSyncedAt"),
+    }
+}
+
+/// Shows `visit` the branch that each of a repository's messages went to, and when. `None` if that is unknown.
+pub fn each_message(
+    snapshot: &Snapshot,
+    repository: &str,
+    mut visit: impl FnMut(&str, Millis),
+) -> Option<()> {
+    let mut db = Database::open(&snapshot.path)?;
+    db.each(MESSAGES, |it| {
+        if it.str("repositoryId") == Some(repository)
+            && let Some((branch, at)) = it.str("toBranch").zip(it.time("createdAt"))
+        {
+            visit(branch, at);
+        }
+    })?;
+    db.missing.is_empty().then_some(())
+}

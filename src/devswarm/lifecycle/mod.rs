@@ -1,0 +1,1 @@
+//! Spawning, supervising, finishing and recovering workspaces.

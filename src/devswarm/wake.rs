@@ -1,0 +1,158 @@
+//! Waking an idle agent when mail arrives: a monitor for speed, and a schedule that re-arms it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Serialize, Serializer};
+
+use super::inbox::Count;
+use super::store::{self, Durability, Tick, Workspace};
+use super::{Mesh, refuse};
+use crate::host::{claude, codex};
+use crate::os::{Env, Lock, files, json};
+use crate::settings::{Settings, keys};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watcher {
+    Armed,
+    /// The only state that asks the agent to arm it.
+    Absent,
+    /// It is turned off, or the Primary has no child to hear from.
+    IdleSkip,
+    ArchivedSkip,
+}
+
+impl Watcher {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Armed => "true",
+            Self::Absent => "false",
+            Self::IdleSkip => "idle-skip",
+            Self::ArchivedSkip => "archived-skip",
+        }
+    }
+}
+
+impl Serialize for Watcher {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Armed | Self::Absent => serializer.serialize_bool(*self == Self::Armed),
+            skip => serializer.serialize_str(skip.label()),
+        }
+    }
+}
+
+/// The path by which an agent calls us. The one that `install` wired survives an update.
+pub fn program(env: &Env, settings: &Settings) -> PathBuf {
+    let in_claude = || {
+        let hooks = json::read(&claude::wiring::plugin_dir(env).join(claude::wiring::HOOKS_FILE)).ok()?;
+        claude::wiring::installed_binary(&hooks).map(Path::to_owned)
+    };
+    let in_codex = || codex::wiring::installed_binary(&json::read(&codex::wiring::hooks_file(env)).ok()?);
+    let installed = settings.get(&keys::STABLE_LAUNCHER).then(|| in_claude().or_else(in_codex)).flatten();
+    let installed = installed.filter(|path| path.is_absolute() && files::is_executable(path));
+    installed.or_else(|| std::env::current_exe().ok()).unwrap_or_else(|| "anti-hall".into())
+}
+
+/// Shell text that runs `anti-hall devswarm`.
+pub fn launcher(env: &Env, settings: &Settings) -> String {
+    let program = program(env, settings).to_string_lossy().into_owned();
+    format!("{} devswarm", shlex::try_quote(&program).unwrap_or("anti-hall".into()))
+}
+
+fn schedule(settings: &Settings) -> String {
+    let wanted = settings.get(&keys::WAKE_CRON);
+    let fields: Vec<_> = wanted.split_whitespace().collect();
+    let is_field = |field: &&str| field.bytes().all(|byte| byte.is_ascii_digit() || b"*/,-".contains(&byte));
+    if fields.len() == 5 && fields.iter().all(is_field) {
+        return fields.join(" ");
+    }
+    keys::WAKE_CRON.spec.default_value().as_str().unwrap_or_default().to_owned()
+}
+
+impl Mesh<'_> {
+    pub fn launcher(&self) -> String {
+        launcher(self.env, self.settings)
+    }
+
+    /// The agent of this terminal, in lower case.
+    pub fn agent(&self) -> Option<String> {
+        let named = super::variable(self.env, "DEVSWARM_AI_AGENT").map(str::to_lowercase);
+        if super::is_codex_command(self.env) { Some("codex".to_owned()) } else { named }
+    }
+
+    /// How an agent arranges to be woken, with `run` standing for the launcher.
+    pub fn wake_directive(&self, run: &str, id: &str, is_child: bool, agent: &str) -> String {
+        let tick = format!("{run} inbox tick {id}{} --quiet", if is_child { " --child" } else { "" });
+        if agent != "claude" {
+            return format!("nothing wakes you for mail, so run `{tick}` at the start of each turn.");
+        }
+        let schedule = schedule(self.settings);
+        let cron = format!(
+            "to be woken for mail: unless CronList shows it, CronCreate a job on `{schedule}` that runs `{tick}` \
+             and reads the mail if any is unread."
+        );
+        if !self.settings.get(&keys::WAKE_WATCH) {
+            return cron;
+        }
+        let is_tick_only = self.settings.get(&keys::REARM_ON_TICK_ONLY);
+        let when = if is_tick_only { "only when" } else { "when it expires, or when" };
+        let never = if is_tick_only { ", never because it expired" } else { "" };
+        format!(
+            "{cron} arm a persistent Monitor on `{run} wake-watch {id}`; re-arm it {when} a tick says `watcherArmed false`{never}."
+        )
+    }
+
+    fn watch_path(&self, row: &Workspace) -> PathBuf {
+        store::dir(self.env).join(format!("{}.watch-{}", self.here.repo_key, row.key))
+    }
+
+    /// Claims the one place of `row`'s monitor.
+    pub fn claim_watch(&self, row: &Workspace) -> Result<Lock> {
+        match Lock::acquire(&self.watch_path(row), Duration::from_millis(200)) {
+            Ok(lock) => Ok(lock),
+            Err(_) if self.is_watched(row) => {
+                refuse!("already-watched", "a monitor of {} is running", row.id)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn is_watched(&self, row: &Workspace) -> bool {
+        File::open(files::suffixed(&self.watch_path(row), ".lock"))
+            .is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    /// Why `row` needs no monitor, if it does not.
+    pub fn watch_skip(&self, row: &Workspace) -> Result<Option<Watcher>> {
+        if self.is_archived(row) {
+            return Ok(Some(Watcher::ArchivedSkip));
+        }
+        let is_alone =
+            row.is_primary && self.settings.get(&keys::WAKE_WATCH_IDLE_SKIP) && !self.has_open_child()?;
+        Ok((is_alone || !self.settings.get(&keys::WAKE_WATCH)).then_some(Watcher::IdleSkip))
+    }
+
+    pub fn watcher(&self, row: &Workspace) -> Result<Watcher> {
+        Ok(if self.is_watched(row) {
+            Watcher::Armed
+        } else {
+            self.watch_skip(row)?.unwrap_or(Watcher::Absent)
+        })
+    }
+
+    /// Counts, and records that the schedule is running and the agent alive.
+    pub fn tick(&self, row: &Workspace) -> Result<(Workspace, Count)> {
+        self.write_as(Durability::Lazy, |store| {
+            let count = self.count(&store.workspace(row.key)?)?;
+            let row = store.update(row.key, |row| {
+                row.beat(self.env.now);
+                let earlier = row.tick.map_or(0, |tick| tick.count);
+                row.tick = Some(Tick { at: self.env.now, count: earlier + 1, unread: count.unread() });
+            })?;
+            Ok((row, count))
+        })
+    }
+}
