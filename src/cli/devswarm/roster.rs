@@ -1,0 +1,132 @@
+//! `roster`.
+
+use anstyle::Style;
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Answer, Call, broadcasts};
+use crate::cli::report::{BAD, GOOD, HEADING, NOTABLE, PLAIN};
+use crate::devswarm::Mesh;
+use crate::devswarm::hivecontrol::Listed;
+use crate::devswarm::roster::{Standing, State};
+use crate::devswarm::store::{EVERYONE, Filter};
+use crate::text::excerpt;
+
+const RECENT: usize = 50;
+
+#[derive(clap::Args)]
+pub struct Roster {
+    /// Also list archived workspaces
+    #[arg(long)]
+    all: bool,
+    /// The same as `mesh read`
+    #[arg(long)]
+    ack: bool,
+}
+
+impl Roster {
+    pub fn run(self, call: &Call) -> Result<Answer> {
+        if self.ack {
+            return broadcasts::Read::default().run(call);
+        }
+        let mesh = call.mesh()?;
+        let roster = mesh.roster()?;
+        let strangers = mesh.unregistered_children(&roster);
+        let archived = roster.iter().filter(|it| it.state == State::Archived).count();
+        let live = roster.len() - archived + strangers.len();
+        if !call.is_json {
+            return Ok(call.text(Answer::default(), |report| {
+                let mut rows = table(&mesh, &roster, self.all);
+                rows.extend(strangers.iter().map(stranger_row));
+                report.table(if rows.len() > 1 { rows } else { Vec::new() });
+                let unread: i64 =
+                    roster.iter().filter(|it| it.state == State::Archived).map(|it| it.unread).sum();
+                let hidden = if unread > 0 { format!(" with {unread} unread") } else { String::new() };
+                report.line(format_args!("{live} live, {archived} archived{hidden}"));
+            }));
+        }
+        let mut workspaces = roster.iter().map(|it| entry(&mesh, it)).collect::<Result<Vec<_>>>()?;
+        workspaces.extend(strangers.iter().map(stranger_entry));
+        let (recent, _) = mesh
+            .store()?
+            .messages(EVERYONE, &Filter { limit: RECENT, from_end: true, ..Filter::default() })?;
+        let counts = json!({"repoKey": mesh.here.repo_key, "liveCount": live, "archivedCount": archived});
+        Ok(Answer::of(counts).and(json!({"workspaces": workspaces, "recent": recent})))
+    }
+}
+
+fn entry(mesh: &Mesh, it: &Standing) -> Result<Value> {
+    let row = &it.workspace;
+    Ok(json!({
+        "id": row.id,
+        "meshId": row.mesh_id(),
+        "isPrimary": row.is_primary,
+        "wsName": it.title(),
+        "worktreePath": row.worktree.as_ref().map(|path| path.to_string_lossy()),
+        "state": it.state,
+        "directUnread": it.unread,
+        "broadcastUnread": mesh.store()?.unread_announcements(row)?,
+        "urgencyMax": it.backlog.map(|backlog| backlog.urgency),
+        "working_on": row.working_on,
+        "appArchived": it.builder.map(crate::devswarm::app::Builder::is_archived),
+        "source": if row.archived.is_some() { "archived" } else { "store" },
+        "hints": mesh.hints(it),
+    }))
+}
+
+fn stranger_entry(it: &Listed) -> Value {
+    json!({
+        "id": it.id,
+        "meshId": it.worktree_path.as_deref().map(|path| crate::devswarm::identity::mesh_id(&crate::os::paths::real(path))),
+        "isPrimary": false,
+        "wsName": it.label.as_ref().or(it.branch.as_ref()),
+        "worktreePath": it.worktree_path,
+        "directUnread": null,
+        "broadcastUnread": null,
+        "source": "native",
+        "hints": [],
+    })
+}
+
+fn stranger_row(it: &Listed) -> (Style, [String; 6]) {
+    let title = excerpt(it.label.as_deref().or(it.branch.as_deref()).unwrap_or_default(), 40);
+    (
+        NOTABLE,
+        ["unregistered".to_owned(), excerpt(&it.id, 60), title, "-".to_owned(), String::new(), String::new()],
+    )
+}
+
+/// A heading and a row for each workspace.
+pub fn table(mesh: &Mesh, roster: &[Standing], with_archived: bool) -> Vec<(Style, [String; 6])> {
+    let row = |it: &Standing| {
+        let row = &it.workspace;
+        let style = match it.state {
+            State::Escalated | State::Stale => BAD,
+            State::NotDraining => NOTABLE,
+            State::ArchiveReady | State::Active => GOOD,
+            State::Idle | State::Dormant | State::Archived => PLAIN,
+        };
+        let title = match it.title() {
+            _ if row.is_primary => "(Primary)".to_owned(),
+            title if title == row.id => String::new(),
+            title => excerpt(title, 40),
+        };
+        let mut notes: Vec<_> =
+            mesh.hints(it).into_iter().filter(|hint| *hint != it.state.label()).map(str::to_owned).collect();
+        notes.extend(row.working_on.as_deref().map(|summary| excerpt(summary, 60)));
+        (
+            style,
+            [
+                it.state.label().to_owned(),
+                row.id.clone(),
+                title,
+                it.unread.to_string(),
+                mesh.finish(it),
+                notes.join("; "),
+            ],
+        )
+    };
+    let heading = (HEADING, ["state", "id", "title", "unread", "finish", "notes"].map(str::to_owned));
+    let shown = roster.iter().filter(|it| with_archived || it.state != State::Archived);
+    std::iter::once(heading).chain(shown.map(row)).collect()
+}
