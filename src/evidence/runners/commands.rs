@@ -3,7 +3,7 @@
 use super::{Kind, Role, Run, Suite, kind_named, rows, tasks};
 use crate::text::is_one_of;
 
-const TABLE: &str = include_str!("commands.txt");
+pub const TABLE: &str = include_str!("commands.txt");
 
 /// Launchers that launch launchers are followed this far.
 const DEPTH: usize = 8;

@@ -66,7 +66,7 @@ impl Counts {
         *self = Self {
             passed: sum(self.passed, next.passed),
             failed: sum(self.failed, next.failed),
-            total: next.total.or(self.total),
+            total: sum(self.total, next.total),
             skipped: sum(self.skipped, next.skipped),
             filtered: sum(self.filtered, next.filtered),
         };

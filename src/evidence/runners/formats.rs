@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::pattern::{self, Captures};
 use super::{Kind, Outcome, kind_named, lines, rows, tasks};
 
-const TABLE: &str = include_str!("formats.txt");
+pub const TABLE: &str = include_str!("formats.txt");
 
 /// How a line bears on the result. The head of the table describes each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,7 @@ pub enum Weight {
     Whole,
     Part,
     More,
+    Nested,
     Hint,
     Job,
     Newest,
@@ -49,6 +50,7 @@ impl Format {
             "whole" => Weight::Whole,
             "part" => Weight::Part,
             "more" => Weight::More,
+            "nested" => Weight::Nested,
             "hint" => Weight::Hint,
             "job" => Weight::Job,
             "newest" => Weight::Newest,

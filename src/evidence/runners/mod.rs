@@ -11,6 +11,8 @@ mod pattern;
 mod quotable;
 mod reports;
 mod tasks;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 

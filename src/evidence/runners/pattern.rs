@@ -23,8 +23,9 @@ pub fn matches<'a>(pattern: &str, line: &'a str) -> Option<Captures<'a>> {
 pub fn first_bytes(pattern: &[u8], visit: &mut impl FnMut(u8)) -> bool {
     match pattern {
         [b'{', b'p' | b'f' | b't' | b's' | b'x' | b'n' | b'd', b'}', ..] | [b'{', b'l', b'i', ..] => {
-            (b'0'..=b'9').for_each(visit)
+            (b'0'..=b'9').for_each(visit);
         }
+        [b'{', b'd', b'o', ..] => visit(b'.'),
         [b'{', b'h', b'e', b'x', ..] => b"0123456789abcdef".iter().copied().for_each(visit),
         [] | [b'{' | b'*', ..] | [b'<', b'!', ..] => return false,
         [b'<', rest @ ..] => {

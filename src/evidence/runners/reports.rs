@@ -75,6 +75,25 @@ impl Summary {
         }
     }
 
+    fn overrules(&self, sign: &Self, is_later: bool) -> bool {
+        let (same_runner, same_kind) = (self.format.runner == sign.format.runner, self.kind == sign.kind);
+        // Test runners run one another, and print the failures of tests that then pass on a retry.
+        let same_subject = same_kind && (same_runner || self.kind == Kind::Tests);
+        let has_failed = self.outcome() == Outcome::Failed;
+        match sign.outcome() {
+            // Maven's `BUILD FAILURE` after failed tests does not mean that the code does not build.
+            Outcome::Failed => same_subject && is_later || same_runner && has_failed,
+            Outcome::Passed => same_subject || same_kind && has_failed,
+            Outcome::Empty | Outcome::Pending => same_subject,
+        }
+    }
+
+    fn includes(&self, inner: &Self) -> bool {
+        inner.format.weight == Weight::Nested
+            && self.counts.total >= inner.counts.total
+            && self.counts.failed >= inner.counts.failed
+    }
+
     fn outcome(&self) -> Outcome {
         let counts = self.counts;
         let none_passed = counts.passing().map_or(counts.skipped.or(counts.filtered).is_some(), |n| n == 0);
@@ -94,7 +113,12 @@ impl Summary {
             runner: self.format.runner,
             kind: self.kind,
             outcome: self.outcome(),
-            passed: self.counts.passing(),
+            // A failure of unknown size leaves the number that passed unknown too.
+            passed: if self.stated == Outcome::Failed && failed.is_none() {
+                passed
+            } else {
+                self.counts.passing()
+            },
             failed,
             total: total.or_else(sum),
             filtered_out: filtered > Some(0),
@@ -119,7 +143,12 @@ impl Reader {
             (Weight::Part | Weight::More, Some(last)) if last.is_continued_by(format) => last.extend(line),
             (Weight::More | Weight::Item | Weight::Noise, _) => {}
             // The first of a row of diagnostics stands for them all.
-            (Weight::Hint, Some(last)) if last.format.rank == format.rank && last.kind == line.kind => {}
+            (Weight::Hint, Some(last)) if last.format.rank == format.rank && last.counts.is_blank() => {}
+            (Weight::Nested, _) => {
+                let outer = Summary::new(line);
+                while self.summaries.pop_if(|inner| outer.includes(inner)).is_some() {}
+                self.summaries.push(outer);
+            }
             (Weight::Job, _) => drop(self.jobs.insert(line.captures.name.to_vec(), Summary::new(line))),
             (Weight::Newest, _) if self.has_newest => {}
             (Weight::Whole | Weight::Part | Weight::Hint | Weight::Newest, _) => {
@@ -137,24 +166,20 @@ impl Reader {
 }
 
 /// Drops the weak signs that a real summary speaks for.
-fn without_overruled(mut summaries: Vec<Summary>) -> Vec<Summary> {
-    // Test runners run one another, and print the failures of tests that then pass on a retry.
-    let subject = |summary: &Summary| {
-        (summary.kind, Some(summary.format.runner).filter(|_| summary.kind != Kind::Tests))
-    };
-    let mut last_firm = Vec::new();
-    for (at, summary) in summaries.iter().enumerate().rev() {
-        if !summary.is_weak() && !last_firm.iter().any(|(known, _)| *known == subject(summary)) {
-            last_firm.push((subject(summary), at));
+fn without_overruled(summaries: Vec<Summary>) -> Vec<Summary> {
+    // Only the last summary of each sort is needed, which keeps this linear.
+    let mut firm: Vec<(usize, &Summary)> = Vec::new();
+    let sort = |summary: &Summary| (summary.format.runner, summary.kind, summary.outcome());
+    for (at, summary) in summaries.iter().enumerate().rev().filter(|(_, summary)| !summary.is_weak()) {
+        if firm.iter().all(|(_, known)| sort(known) != sort(summary)) {
+            firm.push((at, summary));
         }
     }
-    let mut at = 0;
-    summaries.retain(|summary| {
-        at += 1;
-        let firm = last_firm.iter().find(|(known, _)| *known == subject(summary));
-        !summary.is_weak() || firm.is_none_or(|&(_, firm)| firm < at && summary.outcome() == Outcome::Failed)
-    });
-    summaries
+    let stands = |(at, sign): (usize, &Summary)| {
+        !sign.is_weak() || !firm.iter().any(|&(place, summary)| summary.overrules(sign, place > at))
+    };
+    let standing: Vec<bool> = summaries.iter().enumerate().map(stands).collect();
+    summaries.into_iter().zip(standing).filter_map(|(summary, stands)| stands.then_some(summary)).collect()
 }
 
 /// CI as a whole: failed if any job failed, and otherwise pending if any is.
