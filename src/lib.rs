@@ -21,8 +21,11 @@ pub mod session;
 pub mod skills;
 
 pub mod effects;
+pub mod heartbeats;
 pub mod project;
+pub mod usage;
 
+pub mod cache;
 pub mod evidence;
 pub mod git;
 pub mod host;
