@@ -1,5 +1,6 @@
 //! The command line: parse, call, print.
 
+mod devswarm;
 mod doctor;
 mod explain;
 mod hook;
@@ -47,6 +48,9 @@ enum Verb {
     Settings(settings::SettingsVerb),
     /// Pause a check for a while
     Skip(skip::Skip),
+    /// Mail, a registry and health checks for agents in parallel git worktrees
+    #[command(subcommand)]
+    Devswarm(devswarm::Verb),
     /// Answer one event from stdin. A check's name in place of `hook` runs that check alone
     Hook(hook::Usage),
 }
@@ -56,10 +60,13 @@ pub fn main(mut args: Vec<OsString>) -> ExitCode {
     let env = Env::capture();
     let called_as = args.first().and_then(|path| Path::new(path).file_name()?.to_str()).unwrap_or_default();
     let alias = called_as.strip_prefix("anti-hall-").unwrap_or(called_as);
-    if alias == "doctor" || checks::find(alias).is_some() {
+    if matches!(alias, "doctor" | "devswarm") || checks::find(alias).is_some() {
         args.insert(1, alias.to_owned().into());
     }
     let verb = args.get(1).and_then(|verb| verb.to_str()).unwrap_or_default();
+    if verb == "devswarm" {
+        return devswarm::main(&args[2..], &env);
+    }
     let check = checks::find(verb);
     if verb == "hook" || check.is_some() {
         if !args.iter().any(|arg| arg == "--help" || arg == "-h") {
@@ -91,6 +98,7 @@ impl Verb {
             Self::Log(log) => log.run(env, report),
             Self::Settings(settings) => settings.run(env, report),
             Self::Skip(skip) => skip.run(env, report),
+            Self::Devswarm(_) => anyhow::bail!("`devswarm` must be the first argument"),
             Self::Hook(_) => anyhow::bail!("`hook` must be the first argument"),
         }
     }
