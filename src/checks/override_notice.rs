@@ -25,5 +25,9 @@ fn run(ctx: &Context) -> Result<Verdict> {
 
 fn is_override(invocation: &Invocation) -> bool {
     let has = |wanted: &str| invocation.args().iter().any(|word| word.text == wanted);
-    invocation.program() == "anti-hall" && (has("skip") || has("ack") || has("--confirmed")) && !has("--help")
+    let overrides = ["skip", "ack", "--confirmed", "uninstall", "solo", "--preset=solo"];
+    invocation.program() == "anti-hall"
+        && overrides.into_iter().any(has)
+        && !has("--help")
+        && !has("--dry-run")
 }

@@ -91,7 +91,9 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Atomically and durably replaces a file of the user's, through a symlink and keeping its mode.
 pub fn replace_users(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> io::Result<File> {
-        let target = super::paths::real(path);
+        // A link to a file that does not exist yet cannot be resolved, only read.
+        let linked = fs::read_link(path).map_or_else(|_| path.to_owned(), |link| path.with_file_name(link));
+        let target = super::paths::real(&linked);
         let file = staged(&target, bytes)?;
         if let Ok(meta) = fs::metadata(&target) {
             file.as_file().set_permissions(meta.permissions())?;

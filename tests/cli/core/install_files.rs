@@ -79,6 +79,15 @@ fn a_symlinked_file_is_edited_through_its_link_and_keeps_its_mode() {
 }
 
 #[test]
+fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
+    let home = with_clients();
+    home.sh("mkdir ~/dotfiles && ln -s ../dotfiles/claude.json ~/.claude/settings.json");
+    install(&home, &[]).ok();
+    assert!(home.project.join(CLAUDE_SETTINGS).is_symlink());
+    assert_says(&home.read("../dotfiles/claude.json"), "attribution");
+}
+
+#[test]
 fn a_file_that_does_not_parse_is_left_alone_and_named() {
     let home = with_users_files(|text| format!("{text}\n// a remark"));
 

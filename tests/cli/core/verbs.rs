@@ -69,7 +69,12 @@ fn a_wrong_name_or_time_is_refused() {
 #[test]
 fn the_user_is_told_when_the_agent_overrides_a_guard() {
     let home = Home::bare().with("CLAUDE_CODE_ENTRYPOINT", "cli");
-    for command in ["anti-hall skip git-guard", "anti-hall settings set safety.gitGuard off --confirmed"] {
+    for command in [
+        "anti-hall skip git-guard",
+        "anti-hall settings set safety.gitGuard off --confirmed",
+        "anti-hall install --preset solo",
+        "anti-hall uninstall",
+    ] {
         assert_says(&home.hook(bash(command)).ok().notice().unwrap(), command);
     }
 }
