@@ -83,6 +83,18 @@ impl<'a> Git<'a> {
         Ok(parts.and_then(|(id, seconds)| Some((id.to_owned(), seconds.parse::<Millis>().ok()? * 1000))))
     }
 
+    /// The branch that is checked out. `None` if `HEAD` is detached.
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        let name = self.ask(&["symbolic-ref", "-q", "HEAD"])?;
+        Ok(name.and_then(|name| Some(name.trim_end().strip_prefix("refs/heads/")?.to_owned())))
+    }
+
+    /// Where `info/exclude` is, which the worktrees of a repository share.
+    pub fn exclude_file(&self) -> Result<Option<PathBuf>> {
+        let path = self.ask(&["rev-parse", "--git-path", "info/exclude"])?;
+        Ok(path.map(|path| self.dir.join(path.trim_end_matches('\n'))))
+    }
+
     pub fn message_of(&self, revision: &str) -> Result<Option<String>> {
         self.ask(&["log", "-1", "--format=%B", "--end-of-options", revision, "--"])
     }
