@@ -23,6 +23,8 @@ pub mod skills;
 pub mod effects;
 pub mod heartbeats;
 pub mod project;
+pub mod quota;
+pub mod spawns;
 pub mod usage;
 
 pub mod cache;

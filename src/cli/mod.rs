@@ -9,6 +9,7 @@ mod log;
 mod report;
 mod settings;
 mod skip;
+mod trust;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -48,6 +49,8 @@ enum Verb {
     Settings(settings::SettingsVerb),
     /// Pause a check for a while
     Skip(skip::Skip),
+    #[command(flatten)]
+    Trust(trust::TrustVerb),
     /// Mail, a registry and health checks for agents in parallel git worktrees
     #[command(subcommand)]
     Devswarm(devswarm::Verb),
@@ -99,6 +102,7 @@ impl Verb {
             Self::Settings(settings) => settings.run(env, report),
             Self::Skip(skip) => skip.run(env, report),
             Self::Devswarm(_) => anyhow::bail!("`devswarm` must be the first argument"),
+            Self::Trust(trust) => trust.run(env, report),
             Self::Hook(_) => anyhow::bail!("`hook` must be the first argument"),
         }
     }

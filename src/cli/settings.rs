@@ -42,6 +42,8 @@ enum Action {
     },
     /// Remove a value from settings.json
     Reset { key: String },
+    #[command(flatten)]
+    Trust(super::trust::TrustVerb),
 }
 
 impl SettingsVerb {
@@ -54,6 +56,7 @@ impl SettingsVerb {
                 change(env, spec, Some(&spec.parse(&value)?), self.confirmed, report)
             }
             Action::Reset { key } => change(env, keys::find(&key)?, None, self.confirmed, report),
+            Action::Trust(trust) => trust.run(env, report),
         }
     }
 }
