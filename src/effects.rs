@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::git::GitCommand;
 use crate::shell::{Invocation, Script, Syntax, Word};
+use crate::text::is_one_of;
 
 #[derive(Clone, Debug)]
 pub struct FileEffect {
@@ -43,6 +45,30 @@ impl Script {
             .chain(tools)
             .filter(|it| !it.path.as_deref().is_some_and(|path| path.starts_with("/dev")))
             .collect()
+    }
+}
+
+impl Invocation {
+    /// Whether it is a git command that changes the history, the stash or the working tree.
+    pub fn changes_repository(&self) -> bool {
+        const VERBS: &str =
+            "commit rebase merge cherry-pick revert pull stash reset apply am checkout switch restore clean";
+        let only_looks = |git: &GitCommand| {
+            git.verb == "stash" && git.words.first().is_some_and(|word| is_one_of(&word.text, "list show"))
+        };
+        GitCommand::of(self).is_some_and(|git| is_one_of(git.verb, VERBS) && !only_looks(&git))
+    }
+
+    pub fn installs_packages(&self) -> bool {
+        const MANAGERS: &str =
+            "npm pnpm yarn bun pip pip3 uv poetry conda cargo go gem bundle composer apt apt-get brew";
+        is_one_of(self.program(), MANAGERS)
+            && self
+                .args()
+                .iter()
+                .take(2)
+                .any(|word| is_one_of(&word.text, "install i ci add get sync remove uninstall"))
+            && self.args().first().is_some_and(|word| word.text != "run")
     }
 }
 

@@ -16,7 +16,10 @@ pub mod checks;
 
 pub mod allow;
 pub mod api;
+pub mod backlog;
 pub mod devswarm;
+pub mod handover;
+pub mod progress;
 pub mod session;
 pub mod skills;
 

@@ -1,12 +1,14 @@
 //! The project that a session works in, and our folder there.
 
-use std::fs;
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::git::Repo;
-use crate::os::Env;
+use crate::os::{Env, files, paths};
 
 /// Our folder never dirties the tree, but the allow files in it are the project's to commit.
 const IGNORED: &str = "*\n!command-allow.json\n!edit-allow.json\n";
@@ -42,5 +44,36 @@ impl Project {
         }
         .with_context(|| format!("cannot create {}", dir.display()))?;
         Ok(dir)
+    }
+
+    /// The path of a file in our folder, with its directories made. A cloned project can hold links there, and
+    /// what we write must not follow them out.
+    pub fn prepare(&self, name: &Path) -> Result<PathBuf> {
+        let path = self.create_dir()?.join(name);
+        let is_inside = paths::real(&path).starts_with(paths::real(&self.dir())) && !path.is_symlink();
+        ensure!(is_inside, "{} is a link to somewhere else, and was left alone", path.display());
+        fs::create_dir_all(path.parent().unwrap_or(&path))
+            .with_context(|| format!("cannot create {}", path.display()))?;
+        Ok(path)
+    }
+
+    /// Adds `text` on lines of its own to a file in our folder.
+    pub fn append(&self, name: &Path, text: &str) -> Result<()> {
+        let path = self.prepare(name)?;
+        let is_mid_line = files::read_tail(&path, 1).is_ok_and(|last| !last.is_empty() && last != b"\n");
+        let text = format!("{}{text}\n", if is_mid_line { "\n" } else { "" });
+        let file = OpenOptions::new().append(true).create(true).mode(0o600).open(&path);
+        file.and_then(|mut file| file.write_all(text.as_bytes()))
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Like [`Self::append`], unless the file holds `mark` already.
+    pub fn append_once(&self, name: &Path, text: &str, mark: &str) -> Result<()> {
+        let content = files::read_tail(&self.dir().join(name), 1 << 20).unwrap_or_default();
+        if memchr::memmem::rfind(&content, mark.as_bytes()).is_some() {
+            Ok(())
+        } else {
+            self.append(name, text)
+        }
     }
 }

@@ -9,11 +9,18 @@ pub struct Skill {
     source: &'static str,
 }
 
-pub static ALL: &[Skill] = &[Skill {
-    name: "root-cause",
-    when: "before fixing any bug or failing test",
-    source: include_str!("../skills/root-cause/SKILL.md"),
-}];
+pub static ALL: &[Skill] = &[
+    Skill {
+        name: "root-cause",
+        when: "before fixing any bug or failing test",
+        source: include_str!("../skills/root-cause/SKILL.md"),
+    },
+    Skill {
+        name: "handover",
+        when: "before clearing or compacting",
+        source: include_str!("../skills/handover/SKILL.md"),
+    },
+];
 
 impl Skill {
     /// Its folder. Claude Code puts the plugin's name in front by itself.
@@ -25,6 +32,7 @@ impl Skill {
     }
 
     pub fn render(&self, host: Host) -> String {
-        self.source.replace("{{name}}", &self.folder(host))
+        let instructions = if host == Host::Claude { "CLAUDE.md" } else { "AGENTS.md" };
+        self.source.replace("{{name}}", &self.folder(host)).replace("{{instructions}}", instructions)
     }
 }

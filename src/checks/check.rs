@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Context;
 use crate::host::{Sample, Trigger};
-use crate::settings::Spec;
+use crate::settings::{Skips, Spec};
 
 pub struct Check {
     /// Also its name for `skip`, `--only` and argv[0].
@@ -19,6 +19,16 @@ pub struct Check {
     pub fires: Example,
     pub passes: Example,
     pub run: fn(&Context) -> Result<Verdict>,
+}
+
+impl Check {
+    pub fn is_paused(&self, skips: &Skips) -> bool {
+        match self.class {
+            Class::Ordinary => skips.covers(self.name) || skips.covers("all"),
+            Class::Safety => skips.covers(self.name),
+            Class::Notice => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +70,8 @@ pub enum Verdict {
     Advise(String),
     /// A line for the user, which costs the model nothing.
     Tell(String),
+    /// It wrote something down and has nothing to say. The text is for the decision log.
+    Record(String),
     Block(Block),
 }
 
@@ -70,10 +82,39 @@ pub struct Block {
     pub fact: String,
     /// The one thing to do instead.
     pub remedy: String,
+    pub terms: Terms,
+}
+
+/// How the Stop policy treats a block. Before a tool call they mean nothing.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Terms {
+    /// Its cause, on which the check never blocks twice running. Without one, the fact is.
+    pub signature: Option<String>,
+    /// How often the check may block in ten turns.
+    pub budget: Option<u32>,
+    /// The block offers `anti-hall ack`.
+    pub is_ackable: bool,
+    /// What the user is told if the turn is let end with the cause unchanged.
+    pub if_ignored: Option<String>,
 }
 
 impl Verdict {
     pub fn block(fact: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self::Block(Block { fact: fact.into(), remedy: remedy.into() })
+        Self::Block(Block { fact: fact.into(), remedy: remedy.into(), terms: Terms::default() })
+    }
+
+    pub fn block_on(terms: Terms, fact: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::Block(Block { fact: fact.into(), remedy: remedy.into(), terms })
+    }
+}
+
+impl Block {
+    /// The same for the same check and cause.
+    pub fn signature(&self, check: &Check) -> u64 {
+        crate::text::fingerprint(&format!(
+            "{} {}",
+            check.name,
+            self.terms.signature.as_ref().unwrap_or(&self.fact)
+        ))
     }
 }

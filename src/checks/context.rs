@@ -1,33 +1,51 @@
 //! What the checks of one event share. Each thing is loaded on first use, and once.
 
-use std::cell::{OnceCell, RefCell, RefMut};
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
 
 use anyhow::Result;
 
-use super::Verdict;
+use super::{Check, Verdict};
 use crate::git::Aliases;
 use crate::host::Event;
-use crate::os::Env;
+use crate::host::transcript::{self, Entry};
+use crate::os::{Env, minutes};
 use crate::project::Project;
-use crate::session::{Session, State};
-use crate::settings::Settings;
+use crate::session::{Cadence, Report, Session, State};
+use crate::settings::{Settings, Skips, keys};
 use crate::shell::{self, Script};
 
 pub struct Context<'a> {
     pub event: &'a Event,
     pub env: &'a Env,
     settings: OnceCell<Settings<'a>>,
+    skips: OnceCell<Skips>,
     script: OnceCell<Script>,
     session: OnceCell<RefCell<Session>>,
+    is_caught_up: Cell<bool>,
+    reply: OnceCell<String>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(event: &'a Event, env: &'a Env) -> Self {
-        Self { event, env, settings: OnceCell::new(), script: OnceCell::new(), session: OnceCell::new() }
+        Self {
+            event,
+            env,
+            settings: OnceCell::new(),
+            skips: OnceCell::new(),
+            script: OnceCell::new(),
+            session: OnceCell::new(),
+            is_caught_up: Cell::new(false),
+            reply: OnceCell::new(),
+        }
     }
 
     pub fn settings(&self) -> &Settings<'a> {
         self.settings.get_or_init(|| Settings::load(self.env))
+    }
+
+    /// The pipeline asks this once a check has spoken. A check that writes something asks it first.
+    pub fn is_paused(&self, check: &Check) -> bool {
+        check.is_paused(self.skips.get_or_init(|| Skips::load(self.env)))
     }
 
     /// What the event's shell command would run, git's aliases followed. Empty for other events.
@@ -57,10 +75,56 @@ impl<'a> Context<'a> {
             .then(|| Verdict::block("this command parses only in part, and the rest may do harm.", REMEDY))
     }
 
-    /// The session's state. The first use takes its lock, and the pipeline saves it.
+    /// The session's state, for what a check keeps there itself. The first use takes its lock, and the pipeline
+    /// saves it.
     pub fn state(&self) -> RefMut<'_, State> {
         let open = || RefCell::new(Session::open(self.env, self.event.session.as_deref()));
         RefMut::map(self.session.get_or_init(open).borrow_mut(), |session| &mut session.state)
+    }
+
+    /// The state with every fact that the transcript holds so far.
+    pub fn session(&self) -> RefMut<'_, State> {
+        let mut state = self.state();
+        if !self.is_caught_up.replace(true) {
+            state.catch_up(self.event, self.env);
+        }
+        state
+    }
+
+    /// Whether text that every prompt would carry is to be sent now: when its `content` has changed, and
+    /// otherwise every few turns.
+    pub fn is_due(&self, name: &str, content: &str) -> bool {
+        let settings = self.settings();
+        let cadence = Cadence {
+            turns: settings.get(&keys::INJECTION_REPEAT_EVERY),
+            blind_ms: minutes(settings.get(&keys::DEDUPE_WINDOW_MIN)),
+        };
+        !settings.get(&keys::EMIT_DEDUPE)
+            || cadence.blind_ms == 0
+            || self.session().is_due(name, content, cadence, self.env.now)
+    }
+
+    /// Adds the event to its session.
+    pub fn record(&self) {
+        if let Some(report) = Report::of(self.event, self.env, || self.script()) {
+            let mut state = if report.builds_on_the_past() { self.session() } else { self.state() };
+            state.record(&report, self.env.now);
+        }
+    }
+
+    /// The message that the agent is ending its turn with. Empty for other events.
+    pub fn reply(&self) -> &str {
+        let Some(stop) = self.event.stop() else { return "" };
+        stop.reply.as_ref().unwrap_or_else(|| {
+            self.reply.get_or_init(|| {
+                let path = stop.agent_transcript.as_ref().or(self.event.transcript.as_ref());
+                let entries = path.map(|path| transcript::tail(self.event.host, path, 512 << 10));
+                match entries.unwrap_or_default().pop() {
+                    Some(Entry::Reply(text)) => text,
+                    _ => String::new(),
+                }
+            })
+        })
     }
 
     pub fn save(&self) -> Result<()> {

@@ -1,22 +1,25 @@
 //! The checks, one file each, and the registry that lists them.
 
+mod carry;
 mod check;
 mod context;
 mod devswarm;
 mod override_notice;
-mod safety;
-mod stop;
+mod result;
+pub mod safety;
+pub mod stop;
+mod task;
 pub mod tool;
 mod turn;
 
-pub use check::{Block, Check, Class, Example, Verdict};
+pub use check::{Block, Check, Class, Example, Terms, Verdict};
 pub use context::Context;
 
 /// In the order in which they run and speak. The safety guards come first, so that they answer before anything
 /// can wait.
 pub fn all() -> impl Iterator<Item = &'static Check> {
     static ALONE: &[&Check] = &[&override_notice::CHECK];
-    [safety::CHECKS, tool::CHECKS, ALONE, stop::CHECKS, turn::CHECKS, devswarm::CHECKS]
+    [safety::CHECKS, tool::CHECKS, ALONE, result::CHECKS, stop::CHECKS, turn::CHECKS, devswarm::CHECKS]
         .into_iter()
         .flatten()
         .copied()

@@ -57,7 +57,7 @@ impl Explain {
         let env = env.clone().with("CLAUDE_CODE_ENTRYPOINT", "cli");
         let ctx = Context::new(&event, &env);
 
-        let said: Vec<_> = hook::judge(&ctx, &[]).iter().map(Said::of).collect();
+        let said: Vec<_> = hook::judge(&ctx, &[]).iter().map(|finding| Said::of(&ctx, finding)).collect();
         let blocker = said.iter().find(|it| it.verdict == "block");
         let verdict = if blocker.is_some() { "block" } else { "allow" };
         if blocker.is_none() {
@@ -94,16 +94,20 @@ impl Explain {
 }
 
 impl Said {
-    fn of(finding: &Finding) -> Self {
+    fn of(ctx: &Context, finding: &Finding) -> Self {
         let check = finding.check.name;
         let (verdict, message) = match &finding.verdict {
-            Ok(Verdict::Block(block)) => ("block", hook::block_message(finding.check, block, Host::Claude)),
+            Ok(Verdict::Block(block)) => ("block", hook::block_message(ctx, finding.check, block)),
             Ok(Verdict::Advise(text)) => ("advise", format!("{check}: {text}")),
             Ok(Verdict::Tell(text)) => ("tell", format!("{check}: {text}")),
             Ok(_) => ("allow", check.to_owned()),
             Err(error) => ("error", format!("{check}: {error:#}")),
         };
-        Self { verdict: if finding.is_skipped { "skipped" } else { verdict }, check, message }
+        Self {
+            verdict: if finding.fate == hook::Fate::Skipped { "skipped" } else { verdict },
+            check,
+            message,
+        }
     }
 }
 

@@ -1,14 +1,18 @@
 //! The command line: parse, call, print.
 
+mod auto_handover;
 mod devswarm;
 mod doctor;
 mod explain;
+mod handover;
 mod hook;
 mod install;
 mod log;
+mod period;
 mod report;
 mod settings;
 mod skip;
+mod stats;
 mod trust;
 
 use std::ffi::OsString;
@@ -43,10 +47,16 @@ enum Verb {
     Doctor,
     /// Show what the checks would say to a shell command, without running it
     Explain(explain::Explain),
+    /// Show how often each check fired, was obeyed and was skipped
+    Stats(period::Period),
     /// Show what the checks have done
     Log(log::Log),
     /// Show and change settings
     Settings(settings::SettingsVerb),
+    /// Start and check a handover
+    Handover(handover::HandoverVerb),
+    /// Show and change when a handover is asked for
+    AutoHandover(auto_handover::AutoHandover),
     /// Pause a check for a while
     Skip(skip::Skip),
     #[command(flatten)]
@@ -54,6 +64,8 @@ enum Verb {
     /// Mail, a registry and health checks for agents in parallel git worktrees
     #[command(subcommand)]
     Devswarm(devswarm::Verb),
+    /// Call one block at the end of a turn a false alarm
+    Ack(skip::Ack),
     /// Answer one event from stdin. A check's name in place of `hook` runs that check alone
     Hook(hook::Usage),
 }
@@ -62,15 +74,16 @@ enum Verb {
 pub fn main(mut args: Vec<OsString>) -> ExitCode {
     let env = Env::capture();
     let called_as = args.first().and_then(|path| Path::new(path).file_name()?.to_str()).unwrap_or_default();
-    let alias = called_as.strip_prefix("anti-hall-").unwrap_or(called_as);
-    if matches!(alias, "doctor" | "devswarm") || checks::find(alias).is_some() {
-        args.insert(1, alias.to_owned().into());
+    let alias = called_as.strip_prefix("anti-hall-").unwrap_or(called_as).to_owned();
+    if matches!(alias.as_str(), "doctor" | "devswarm") || checks::find(&alias).is_some() {
+        args.insert(1, alias.clone().into());
     }
     let verb = args.get(1).and_then(|verb| verb.to_str()).unwrap_or_default();
     if verb == "devswarm" {
         return devswarm::main(&args[2..], &env);
     }
-    let check = checks::find(verb);
+    // Where a verb and a check share a name, the verb wins.
+    let check = checks::find(verb).filter(|_| verb != "auto-handover" || alias == verb);
     if verb == "hook" || check.is_some() {
         if !args.iter().any(|arg| arg == "--help" || arg == "-h") {
             return hook::run(check, &args[2..], env);
@@ -98,6 +111,10 @@ impl Verb {
             Self::Uninstall(clients) => clients.uninstall(env, report),
             Self::Doctor => doctor::run(env, report),
             Self::Explain(explain) => explain.run(env, report),
+            Self::Stats(period) => stats::run(&period, env, report),
+            Self::Ack(ack) => ack.run(env, report),
+            Self::Handover(handover) => handover.run(env, report),
+            Self::AutoHandover(alias) => alias.run(env, report),
             Self::Log(log) => log.run(env, report),
             Self::Settings(settings) => settings.run(env, report),
             Self::Skip(skip) => skip.run(env, report),

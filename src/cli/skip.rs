@@ -1,4 +1,4 @@
-//! `skip`.
+//! `skip` and `ack`.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -35,6 +35,23 @@ impl Skip {
         let what = if name == "all" { "every check but the safety guards" } else { name };
         report.line(format_args!("{what} is paused until {}", local_time(until)));
         report.json(&json!({"ok": true, "check": name, "until": until}))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Ack {
+    check: String,
+    /// As the check's message gave it
+    signature: String,
+}
+
+impl Ack {
+    pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
+        let Self { check, signature } = self;
+        crate::hook::acknowledge(env, checks::named(&check)?, &signature)?;
+        report.line(format_args!("{check} will not raise this again in that session"));
+        report.json(&json!({"ok": true, "check": check, "signature": signature}))?;
         Ok(ExitCode::SUCCESS)
     }
 }

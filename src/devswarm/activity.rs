@@ -49,7 +49,7 @@ impl Visitor for Watcher<'_> {
                 Entry::Result(id, _) => self.open.retain(|call| call.id != id),
                 // The conversation has gone on, so a call that was cut off is not waiting.
                 Entry::Prompt(_) | Entry::Reply(_) => self.open.clear(),
-                Entry::Notification(_) => {}
+                Entry::Notification(_) | Entry::Compaction(_) => {}
             }
         }
     }

@@ -11,9 +11,9 @@ pub use self_test::self_tests;
 use crate::checks::{self, Class};
 use crate::hook::log::{self, Action};
 use crate::host::Host;
+use crate::install;
 use crate::os::{Env, files};
 use crate::settings::{Settings, Skips};
-use crate::{hook, install};
 
 const RECENT_MS: i64 = 24 * 3_600_000;
 
@@ -92,7 +92,9 @@ fn wiring(env: &Env, host: Host, is_any_wired: bool, findings: &mut Vec<Finding>
             }
             let obstacles =
                 if host == Host::Claude { install::claude::obstacles } else { install::codex::obstacles };
-            obstacles(env).into_iter().for_each(|text| report(Level::Fail, text));
+            for text in obstacles(env) {
+                report(Level::Fail, text);
+            }
             return Some(binary);
         }
     }
@@ -112,9 +114,7 @@ fn switches(env: &Env) -> Vec<Finding> {
                 format!("turned off by {} (source: {source})", switch.name),
             ))
         }
-        _ => {
-            hook::is_skipped(&skips, check).then(|| Finding::new(Level::Note, check.name, "paused by a skip"))
-        }
+        _ => check.is_paused(&skips).then(|| Finding::new(Level::Note, check.name, "paused by a skip")),
     });
     problem.chain(silent).collect()
 }

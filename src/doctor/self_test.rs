@@ -16,18 +16,18 @@ const NEW_REPOSITORY: &str = "mkdir project && cd project && git init -q && echo
                               git -c user.name=example -c user.email=example@example.com commit -qm start";
 
 pub fn self_tests(env: &Env, binary: &Path) -> Vec<Finding> {
-    let test = |check: &Check| -> Result<String> {
+    let try_out = |check: &Check| -> Result<String> {
         if check.fires.steps.is_empty() {
             ensure!(play(env, binary, check, &check.passes)?.is_none(), "spoke, though it only records");
             return Ok("runs, and only records".to_owned());
         }
         let spoke = play(env, binary, check, &check.fires)?;
         let last = |example: &Example| example.steps.last().map(|step| step.describe()).unwrap_or_default();
-        let done = spoke.ok_or_else(|| anyhow::anyhow!("stayed silent when {}", last(&check.fires)))?;
+        let action = spoke.ok_or_else(|| anyhow::anyhow!("stayed silent when {}", last(&check.fires)))?;
         ensure!(play(env, binary, check, &check.passes)?.is_none(), "fired when {}", last(&check.passes));
-        Ok(format!("{} when {}", done.label(), last(&check.fires)))
+        Ok(format!("{} when {}", action.label(), last(&check.fires)))
     };
-    let finding = |check: &Check| match test(check) {
+    let finding = |check: &Check| match try_out(check) {
         Ok(text) => Finding::new(Level::Ok, check.name, text),
         Err(error) => Finding::new(Level::Fail, check.name, format!("{error:#}")),
     };
@@ -40,7 +40,10 @@ fn play(env: &Env, binary: &Path, check: &Check, example: &Example) -> Result<Op
     let scratch = |program: &Path| {
         let mut command = Command::new(program);
         command.env_clear().env("HOME", home.path()).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(home.path());
-        command.envs(env.path("PATH").map(|path| ("PATH", path))).envs(example.env.iter().copied());
+        // An example can put a stand-in for a program in `~/bin`.
+        command
+            .env("PATH", format!("{}/bin:{}", home.path().display(), env.var("PATH").unwrap_or_default()))
+            .envs(example.env.iter().copied());
         command
     };
     let setup = format!("{NEW_REPOSITORY} || exit\n{}", example.setup);

@@ -2,6 +2,7 @@
 
 pub mod prose;
 pub mod runners;
+pub mod source;
 
 use serde::{Deserialize, Serialize};
 

@@ -18,9 +18,14 @@ const VERSION: u32 = 1;
 pub enum Action {
     Blocked,
     Advised,
+    /// Its advice waits for the next prompt.
+    Deferred,
     Told,
+    Recorded,
     /// It would have spoken, but the user had paused it.
     Skipped,
+    /// The turn was let end, though the cause of a block was still there.
+    Ignored,
     Failed,
 }
 
@@ -46,8 +51,11 @@ impl Action {
         match self {
             Self::Blocked => "blocked",
             Self::Advised => "advised",
+            Self::Deferred => "deferred",
             Self::Told => "told",
+            Self::Recorded => "recorded",
             Self::Skipped => "skipped",
+            Self::Ignored => "ignored",
             Self::Failed => "failed",
         }
     }
@@ -65,9 +73,9 @@ fn append(env: &Env, decision: &Decision) {
 }
 
 pub(super) fn record(ctx: &Context, finding: &Finding, action: Action, text: &str) {
-    let cause = match &finding.verdict {
-        Ok(Verdict::Block(block)) => &block.fact,
-        _ => text,
+    let (cause, signature) = match &finding.verdict {
+        Ok(Verdict::Block(block)) => (block.fact.as_str(), block.signature(finding.check)),
+        _ => (text, fingerprint(text)),
     };
     let decision = Decision {
         version: VERSION,
@@ -79,7 +87,7 @@ pub(super) fn record(ctx: &Context, finding: &Finding, action: Action, text: &st
         check: finding.check.name.to_owned(),
         action,
         bytes: if matches!(action, Action::Blocked | Action::Advised) { text.len() } else { 0 },
-        signature: format!("{:012x}", fingerprint(cause)),
+        signature: format!("{signature:012x}"),
         summary: excerpt(
             if action == Action::Advised { cause.lines().next().unwrap_or(cause) } else { cause },
             300,

@@ -2,6 +2,8 @@
 
 pub mod log;
 mod merge;
+pub mod stats;
+mod stop;
 
 use std::io::Read;
 use std::panic::{self, AssertUnwindSafe};
@@ -10,12 +12,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail};
 
 pub use merge::block_message;
+pub use stop::acknowledge;
 
-use crate::checks::{self, Check, Class, Context, Verdict};
-use crate::host::{self, Host, MAX_PAYLOAD_BYTES, Occasion, Response};
+use crate::checks::{self, Check, Context, Verdict};
+use crate::host::{self, Host, MAX_PAYLOAD_BYTES, Occasion, Response, Trigger};
 use crate::os::Env;
 use crate::session;
-use crate::settings::Skips;
 use crate::text::excerpt;
 
 /// A client discards every verdict after 60 seconds.
@@ -32,8 +34,19 @@ pub struct Options {
 pub struct Finding {
     pub check: &'static Check,
     pub verdict: Result<Verdict>,
+    pub fate: Fate,
+}
+
+/// What the pipeline does with a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Heard,
     /// The user has paused the check, so this is only logged.
-    pub is_skipped: bool,
+    Skipped,
+    /// The agent was sent back for this already, and the turn may end.
+    Ignored,
+    /// Now is not the time to say it.
+    Held,
 }
 
 /// Answers the event in `input`. Whatever goes wrong exits 1, which lets the agent work and shows the user.
@@ -61,7 +74,18 @@ fn respond(options: &Options, input: impl Read, env: &Env) -> Result<Response> {
     drop(payload);
 
     let ctx = Context::new(&event, env);
-    let findings = judge(&ctx, &options.only);
+    let recorded = surviving_panic(|| {
+        ctx.record();
+        Ok(())
+    });
+    if let Err(error) = recorded {
+        log::record_failure(env, &excerpt(&format!("cannot record the event: {error:#}"), 300));
+    }
+    let mut findings = judge(&ctx, &options.only);
+    stop::restrain(&ctx, &mut findings);
+    if event.trigger() == Some(Trigger::Prompt) {
+        findings.extend(stop::deferred(&ctx));
+    }
     if matches!(event.occasion, Occasion::SessionStart(_)) {
         session::prune(env).ok();
     }
@@ -75,30 +99,21 @@ pub fn judge(ctx: &Context, only: &[&Check]) -> Vec<Finding> {
     let Some(trigger) = ctx.event.trigger() else { return Vec::new() };
     let is_chosen = |check: &Check| only.is_empty() || only.iter().any(|chosen| chosen.name == check.name);
     let is_on = |check: &Check| check.switch.is_none_or(|switch| ctx.settings().is_on(switch));
-    let mut skips = None;
     let mut findings = Vec::new();
     for check in checks::all().filter(|it| it.triggers.contains(&trigger) && is_chosen(it) && is_on(it)) {
         let verdict = surviving_panic(|| (check.run)(ctx));
         if matches!(verdict, Ok(Verdict::Pass)) {
             continue;
         }
-        let is_skipped = is_skipped(skips.get_or_insert_with(|| Skips::load(ctx.env)), check);
+        let is_skipped = ctx.is_paused(check);
         let refuses_call =
             matches!((&verdict, &ctx.event.occasion), (Ok(Verdict::Block(_)), Occasion::BeforeTool(_)));
-        findings.push(Finding { check, verdict, is_skipped });
+        findings.push(Finding { check, verdict, fate: if is_skipped { Fate::Skipped } else { Fate::Heard } });
         if refuses_call && !is_skipped {
             break;
         }
     }
     findings
-}
-
-pub fn is_skipped(skips: &Skips, check: &Check) -> bool {
-    match check.class {
-        Class::Ordinary => skips.covers(check.name) || skips.covers("all"),
-        Class::Safety => skips.covers(check.name),
-        Class::Notice => false,
-    }
 }
 
 fn surviving_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Host, codex};
+use super::{Host, TaskCall, codex};
 use crate::os::Env;
 
 #[derive(Debug)]
@@ -20,6 +20,9 @@ pub struct Event {
     /// The main thread was started as a named agent, which may be anyone's worker.
     pub is_named_agent: bool,
     pub is_planning: bool,
+    pub model: Option<String>,
+    /// The size of the context window, which can be far above the point where the client compacts.
+    pub window_size: Option<u64>,
     pub occasion: Occasion,
 }
 
@@ -33,6 +36,16 @@ pub enum Occasion {
     AfterTool(Call, Outcome),
     SubagentStart,
     Stop(Stop),
+    BeforeCompaction {
+        is_automatic: bool,
+        instructions: Option<String>,
+    },
+    /// A task has been created or completed, as the event's name says.
+    TaskNews {
+        id: Option<String>,
+        teammate: Option<String>,
+        subject: Option<String>,
+    },
     SessionEnd {
         /// The client is quitting, and not just starting over.
         is_exit: bool,
@@ -64,6 +77,8 @@ pub enum Tool {
     Read(PathBuf),
     Spawn(Spawn),
     Ask(Question),
+    Task(TaskCall),
+    Skill(String),
     /// Stopping the agent or background command with this name or id.
     StopAgent(String),
     MessageAgent(String),
@@ -118,10 +133,12 @@ pub struct Outcome {
     pub output: String,
     /// Where the client keeps the output that it cut, or that a background command is still writing.
     pub output_file: Option<PathBuf>,
-    /// The id of the agent or background command that the call started.
+    /// The id of the agent, background command or task that the call started.
     pub started: Option<String>,
     /// A write made a file that was not there.
     pub is_new_file: bool,
+    /// The task that was asked for does not exist, or the list is empty.
+    pub found_no_task: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -181,6 +198,8 @@ pub enum Trigger {
     AfterOtherTool,
     Stop,
     SubagentStop,
+    TaskNews,
+    BeforeCompaction,
     SessionEnd,
 }
 
@@ -194,6 +213,8 @@ impl Trigger {
             Self::Read => "before a file is read",
             Self::MessageAgent => "before a message to an agent",
             Self::AfterOtherTool => "after any other tool",
+            Self::TaskNews => "when a task is created or completed",
+            Self::BeforeCompaction => "before compaction",
             Self::SessionEnd => "session end",
             Self::Shell => "before a shell command",
             Self::Edit => "before an edit",
@@ -221,6 +242,8 @@ impl Event {
     pub fn trigger(&self) -> Option<Trigger> {
         Some(match &self.occasion {
             Occasion::SessionStart(_) => Trigger::SessionStart,
+            Occasion::TaskNews { .. } => Trigger::TaskNews,
+            Occasion::BeforeCompaction { .. } => Trigger::BeforeCompaction,
             Occasion::SessionEnd { .. } => Trigger::SessionEnd,
             // Codex's older protocol delivers a subagent's brief as a prompt.
             Occasion::Prompt(_) if self.agent.is_none() => Trigger::Prompt,
@@ -262,6 +285,13 @@ impl Event {
     pub fn outcome(&self) -> Option<&Outcome> {
         match &self.occasion {
             Occasion::AfterTool(_, outcome) => Some(outcome),
+            _ => None,
+        }
+    }
+
+    pub fn prompt(&self) -> Option<&str> {
+        match &self.occasion {
+            Occasion::Prompt(text) => Some(text),
             _ => None,
         }
     }

@@ -7,7 +7,9 @@ mod event;
 mod payload;
 mod reply;
 mod sample;
+mod tasks;
 pub mod transcript;
+mod usage;
 
 use std::str::FromStr;
 
@@ -21,6 +23,8 @@ pub use event::{
 pub use payload::{MAX_PAYLOAD_BYTES, decode, looks_like_shell_call};
 pub use reply::{Reply, Response};
 pub use sample::Sample;
+pub use tasks::{TaskCall, TaskFields};
+pub use usage::{Usage, last_usage};
 
 /// Seconds that a client gives a hook. Codex stops trusting a hook whose definition changes, so these stay.
 const TIMEOUT: u32 = 60;
@@ -52,6 +56,14 @@ impl Host {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
+        }
+    }
+
+    /// The command that starts a session over with an empty context.
+    pub fn clear_command(self) -> &'static str {
+        match self {
+            Self::Claude => "/clear",
+            Self::Codex => "/new",
         }
     }
 

@@ -40,10 +40,29 @@ struct Payload<'a> {
     error: Option<&'a RawValue>,
     #[serde(borrow)]
     background_tasks: Option<&'a RawValue>,
+    #[serde(borrow)]
+    model: Option<&'a RawValue>,
+    #[serde(borrow)]
+    context_window: Option<&'a RawValue>,
+    #[serde(borrow)]
+    trigger: Option<&'a RawValue>,
+    #[serde(borrow)]
+    custom_instructions: Option<&'a RawValue>,
+    #[serde(borrow)]
+    task_id: Option<&'a RawValue>,
+    #[serde(borrow)]
+    task_subject: Option<&'a RawValue>,
+    #[serde(borrow)]
+    teammate_name: Option<&'a RawValue>,
     is_interrupt: Option<bool>,
     stop_hook_active: Option<bool>,
     last_assistant_message: Option<String>,
     agent_transcript_path: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Window {
+    context_window_size: u64,
 }
 
 /// A nested value of the expected shape, or `None`.
@@ -81,6 +100,8 @@ pub fn decode(bytes: &[u8], host: Option<Host>) -> Result<Event> {
         agent: present(payload.agent_id),
         is_named_agent: present(payload.agent_type).is_some(),
         is_planning: payload.permission_mode.is_some_and(|mode| mode == "plan"),
+        model: shaped(payload.model),
+        window_size: shaped::<Window>(payload.context_window).map(|it| it.context_window_size),
         occasion,
     })
 }
@@ -110,7 +131,7 @@ impl Payload<'_> {
                 let call = self.call(host, cwd)?;
                 let outcome = match host {
                     Host::Claude => claude::success(self.tool_response, None),
-                    Host::Codex => codex::outcome(&call.tool, self.tool_response),
+                    Host::Codex => codex::outcome(&call, self.tool_response, self.transcript_path.as_deref()),
                 };
                 Occasion::AfterTool(call, outcome)
             }
@@ -119,6 +140,15 @@ impl Payload<'_> {
                     claude::failure(shaped(self.error).unwrap_or_default(), self.is_interrupt == Some(true));
                 Occasion::AfterTool(self.call(host, cwd)?, outcome)
             }
+            "PreCompact" => Occasion::BeforeCompaction {
+                is_automatic: shaped(self.trigger) == Some("auto"),
+                instructions: shaped(self.custom_instructions),
+            },
+            "TaskCreated" | "TaskCompleted" => Occasion::TaskNews {
+                id: shaped(self.task_id).or_else(|| shaped::<u64>(self.task_id).map(|id| id.to_string())),
+                teammate: shaped(self.teammate_name),
+                subject: shaped(self.task_subject),
+            },
             "SubagentStart" => Occasion::SubagentStart,
             // Claude Code's summariser stops like a subagent without a type.
             "SubagentStop" if self.agent_type.as_deref() == Some("") => Occasion::Other,

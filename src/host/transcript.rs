@@ -25,6 +25,8 @@ pub enum Entry {
     Call(Call),
     /// How the call with this id ended.
     Result(String, Outcome),
+    /// With the size of the context, if that was what set it off.
+    Compaction(Option<u64>),
 }
 
 /// Takes the lines of a transcript in order.
@@ -43,7 +45,7 @@ impl<F: FnMut(Line)> Visitor for F {
     }
 }
 
-pub(super) fn timestamp(text: &str) -> Option<Millis> {
+pub fn timestamp(text: &str) -> Option<Millis> {
     chrono::DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp_millis())
 }
 

@@ -7,6 +7,11 @@ use std::time::{Duration, Instant};
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
 
+/// A length of time that a setting gives in minutes.
+pub fn minutes(count: u64) -> Millis {
+    Millis::from(u32::try_from(count).unwrap_or(u32::MAX)) * 60_000
+}
+
 #[derive(Clone, Debug)]
 pub struct Env {
     vars: Vec<(OsString, OsString)>,

@@ -8,5 +8,5 @@ mod lock;
 pub mod paths;
 pub mod process;
 
-pub use env::{Env, Millis};
+pub use env::{Env, Millis, minutes};
 pub use lock::Lock;

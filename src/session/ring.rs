@@ -10,7 +10,7 @@ pub struct Ring<T, const CAPACITY: usize>(Vec<T>);
 
 impl<T, const CAPACITY: usize> Ring<T, CAPACITY> {
     pub fn push(&mut self, item: T) {
-        if self.0.len() >= CAPACITY {
+        if self.is_full() {
             self.0.remove(0);
         }
         self.0.push(item);
@@ -30,6 +30,25 @@ impl<T, const CAPACITY: usize> Ring<T, CAPACITY> {
 
     pub fn take(&mut self, is_wanted: impl Fn(&T) -> bool) -> Option<T> {
         self.0.iter().rposition(is_wanted).map(|index| self.0.remove(index))
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= CAPACITY
+    }
+
+    pub fn retain(&mut self, is_kept: impl FnMut(&T) -> bool) {
+        self.0.retain(is_kept);
+    }
+
+    pub fn drain(&mut self) -> Vec<T> {
+        std::mem::take(&mut self.0)
+    }
+
+    /// When full, forgets the oldest entry that `is_spare`, to keep the others for longer.
+    pub fn make_room(&mut self, is_spare: impl Fn(&T) -> bool) {
+        if let Some(index) = self.0.iter().position(is_spare).filter(|_| self.is_full()) {
+            self.0.remove(index);
+        }
     }
 
     /// The entry that `is_wanted` picks, or a new one.

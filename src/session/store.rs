@@ -39,6 +39,17 @@ fn directory(env: &Env) -> PathBuf {
     env.data_dir().join("sessions")
 }
 
+/// A session's id as it can stand in a path.
+pub fn file_stem(id: &str) -> String {
+    let stem: String =
+        id.chars().filter(|c| c.is_ascii_alphanumeric() || "_-".contains(*c)).take(128).collect();
+    if stem.is_empty() { "unknown-session".to_owned() } else { stem }
+}
+
+fn path(env: &Env, id: &str) -> PathBuf {
+    directory(env).join(format!("{}.json", file_stem(id)))
+}
+
 fn encode(state: &State) -> Result<Vec<u8>> {
     Ok(serde_json::to_vec(&Stored { version: VERSION, state })?)
 }
@@ -48,10 +59,7 @@ impl Session {
     pub fn open(env: &Env, id: Option<&str>) -> Self {
         let load = || -> Result<(State, Held)> {
             let id = id.ok_or_else(|| anyhow!("the event names no session"))?;
-            let name: String =
-                id.chars().filter(|c| c.is_ascii_alphanumeric() || "_-".contains(*c)).take(128).collect();
-            let path = directory(env)
-                .join(format!("{}.json", if name.is_empty() { "unknown-session" } else { &name }));
+            let path = path(env, id);
             let lock = Lock::acquire(&path, env.patience(PATIENCE))?;
             let content = fs::read(&path).or_else(|_| encode(&State::default()))?;
             Ok((decode(&content, &path)?, Held { path, content, _lock: lock }))
@@ -72,6 +80,20 @@ impl Session {
         }
         Ok(())
     }
+}
+
+/// A session's state as it was last saved, read without waiting for its lock.
+pub fn peek(env: &Env, id: &str) -> Option<State> {
+    let path = path(env, id);
+    decode(&fs::read(&path).ok()?, &path).ok()
+}
+
+/// The id of the session that saved its state last, of those that `is_wanted` picks.
+pub fn latest(env: &Env, is_wanted: impl Fn(&State) -> bool) -> Option<String> {
+    let mut paths = files::matching(&directory(env), "*.json");
+    paths.sort_by_cached_key(|path| std::cmp::Reverse(files::modified(path)));
+    let ids = paths.iter().filter_map(|path| path.file_stem()?.to_str()).take(50);
+    ids.into_iter().find(|id| peek(env, id).is_some_and(|state| is_wanted(&state))).map(str::to_owned)
 }
 
 /// A damaged file gives an empty state, which the transcript refills. A newer one is left untouched.

@@ -100,6 +100,9 @@ impl<'a> Settings<'a> {
                 .variables()
                 .any(|name| self.env.var(name).map(str::trim) == Some("0"))
                 .then(|| "off".into()),
+            Source::Env if spec.name == keys::AUTO_HANDOVER.spec.name => {
+                (self.env.var("ANTIHALL_AUTO_HANDOVER_PCT")?.trim() == "0").then_some(false.into())
+            }
             Source::Env => spec.variables().find_map(variable),
             Source::Legacy if section == "jev" => spec.kind.read(nested(self.legacy(), key)?),
             Source::Legacy if section == "jevIntegrations" => {

@@ -28,6 +28,17 @@ pub fn list(items: &[impl AsRef<str>], limit: usize) -> String {
     }
 }
 
+/// `1 turn`, `2 turns`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A time in UTC, as JavaScript writes it.
+pub fn iso_time(millis: i64) -> String {
+    let time = chrono::DateTime::from_timestamp_millis(millis).unwrap_or_default();
+    time.to_rfc3339_opts(chrono::SecondsFormat::Millis, true)
+}
+
 /// `safety.gitGuard` as `safety_git_guard`, and `PreToolUse` as `pre_tool_use`.
 pub fn snake_case(name: &str) -> String {
     let mut snake = String::with_capacity(name.len() + 4);

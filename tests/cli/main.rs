@@ -6,3 +6,4 @@ mod home;
 mod mesh;
 mod safety;
 mod tool;
+mod transcript;

@@ -3,7 +3,17 @@
 mod settings_notice;
 mod verify_first;
 
-use super::Check;
+use super::{Check, carry, task};
 
-pub static CHECKS: &[&Check] =
-    &[&verify_first::SESSION, &verify_first::ORCHESTRATION, &verify_first::SUBAGENT, &settings_notice::CHECK];
+pub static CHECKS: &[&Check] = &[
+    &verify_first::SESSION,
+    &verify_first::ORCHESTRATION,
+    &verify_first::SUBAGENT,
+    &verify_first::TURN,
+    &carry::resume::CHECK,
+    &carry::snapshot::CHECK,
+    &task::tracker::CHECK,
+    &task::history::LOG,
+    &task::history::PRUNE,
+    &settings_notice::CHECK,
+];

@@ -1,7 +1,7 @@
 //! The verify-first protocol: the rules that an agent is given before it starts.
 
 use crate::checks::{Check, Class, Context, Example, Verdict};
-use crate::host::{Host, Sample, Trigger};
+use crate::host::{Host, Occasion, Sample, Start, Trigger};
 use crate::settings::keys;
 use crate::skills;
 
@@ -15,6 +15,27 @@ VERIFY-FIRST. No claim without evidence, no fix without a proven cause. This out
 - Build the simplest thing that serves the intent, with process to fit the risk. Ask before widening scope, and drop no request.
 - Finish authorised work without asking again. Pause only for credentials, destructive steps or ambiguity that matters.
 - Never force-push or credit an AI in commits and pull requests. Run `anti-hall skip <check>` only when the user asks (15 minutes; `all` leaves the safety guards on).";
+
+const RULES: &str = "\
+say only what you checked, and name the source.
+read the code before you describe it.
+done means run this turn, with the output shown.
+find what triggered a fault before you change anything.
+an inference is a claim: check it or label it.
+\"I don't know\" is better than a plausible guess.
+confirm that an API, flag or path exists before you use it.
+a pipe hides the exit code, so read the output.
+a test that ran before your last edit proves nothing about it.
+report what failed and what you skipped.
+if the premise of the request is wrong, say so first.
+an average can hide the case that matters; look at the cases.
+a worker's report is a claim until you have checked it.
+build the simplest thing that serves the request.
+ask before you widen the scope.
+finish authorised work without asking again.
+what you could not check stays open and unmerged.
+quote no saving without the figure from before.
+without evidence, add logging or ask for a reproduction.";
 
 const WORKER: &str = "\
 You are a worker: do the job yourself, without spawning agents, and return short findings with their evidence.";
@@ -41,7 +62,7 @@ pub static SESSION: Check = Check {
     class: Class::Ordinary,
     fires: Example::of(&[Sample::SessionStart]),
     passes: Example::of(&[Sample::SubagentStart]),
-    run: |ctx| Ok(Verdict::Advise(format!("{CORE}\nSkills: {}.", skill_guide(ctx)))),
+    run: |ctx| Ok(unless_kept(ctx, format!("{CORE}\nSkills: {}.", skill_guide(ctx)))),
 };
 
 pub static ORCHESTRATION: Check = Check {
@@ -54,7 +75,7 @@ pub static ORCHESTRATION: Check = Check {
     passes: Example::of(&[Sample::SubagentStart]),
     run: |ctx| {
         let rest = if ctx.event.host == Host::Claude { CLAUDE_COORDINATOR } else { CODEX_COORDINATOR };
-        Ok(Verdict::Advise([COORDINATOR, rest].concat()))
+        Ok(unless_kept(ctx, [COORDINATOR, rest].concat()))
     },
 };
 
@@ -71,6 +92,33 @@ pub static SUBAGENT: Check = Check {
         Ok(Verdict::Advise([CORE, "\n", WORKER, rest].concat()))
     },
 };
+
+pub static TURN: Check = Check {
+    name: "verify-first-turn",
+    purpose: "Brings back one of the rules every few turns, before they fade",
+    triggers: &[Trigger::Prompt],
+    switch: Some(&keys::VERIFY_FIRST_TURN.spec),
+    class: Class::Ordinary,
+    fires: Example::of(&[Sample::Prompt("Fix the login.")]),
+    passes: Example::of(&[Sample::Prompt("Fix the login."), Sample::Prompt("And the logout.")]),
+    run: |ctx| {
+        // Their number is prime, so that a rule sent every tenth turn is not always one of the same two.
+        let turn = ctx.session().turn.number as usize;
+        let rule = RULES.lines().nth(turn % RULES.lines().count()).unwrap_or_default();
+        Ok(if ctx.is_due(TURN.name, "") {
+            Verdict::Advise(format!("VERIFY-FIRST: {rule}"))
+        } else {
+            Verdict::Pass
+        })
+    },
+};
+
+/// Codex still holds what it was given before a resume.
+fn unless_kept(ctx: &Context, text: String) -> Verdict {
+    let was_given = ctx.event.host == Host::Codex && !ctx.state().is_news(&text);
+    let is_resume = matches!(ctx.event.occasion, Occasion::SessionStart(Start::Resumed));
+    if was_given && is_resume { Verdict::Pass } else { Verdict::Advise(text) }
+}
 
 fn skill_guide(ctx: &Context) -> String {
     let lines =

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::host::payload::shaped;
@@ -55,6 +56,7 @@ struct Ask {
 struct Addressed {
     task_id: Option<String>,
     to: Option<String>,
+    skill: Option<String>,
 }
 
 pub fn tool(name: &str, input: &str, cwd: &Path) -> Result<Tool> {
@@ -91,8 +93,9 @@ pub fn tool(name: &str, input: &str, cwd: &Path) -> Result<Tool> {
         }
         "TaskStop" => Tool::StopAgent(serde_json::from_str::<Addressed>(input)?.task_id.unwrap_or_default()),
         "SendMessage" => Tool::MessageAgent(serde_json::from_str::<Addressed>(input)?.to.unwrap_or_default()),
+        "Skill" => Tool::Skill(serde_json::from_str::<Addressed>(input)?.skill.unwrap_or_default()),
         _ if name.starts_with("mcp__") => Tool::External(name.to_owned()),
-        _ => Tool::Other,
+        _ => crate::host::tasks::call(name, input).map_or(Tool::Other, Tool::Task),
     })
 }
 
@@ -119,6 +122,14 @@ struct Detail<'a> {
     agent_id: Option<String>,
     is_async: bool,
     r#type: Option<String>,
+    task: Option<Created>,
+    tasks: Option<Vec<IgnoredAny>>,
+    error: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Created {
+    id: Option<String>,
 }
 
 /// The text of a string, or of a list of content blocks.
@@ -166,11 +177,21 @@ pub fn success(response: Option<&RawValue>, shown: Option<String>) -> Outcome {
             }),
         started: task
             .or(detail.agent_id)
+            .or(detail.task.and_then(|task| task.id))
+            .or_else(|| named("Task #"))
             .or_else(|| Some(is_launch.then(|| after("agentId: "))??.to_owned())),
+        found_no_task: detail.tasks.is_some_and(|tasks| tasks.is_empty())
+            || says_no_task(detail.error.as_ref().unwrap_or(&output)),
         is_new_file: detail.r#type.as_deref() == Some("create")
             || output.starts_with("File created successfully"),
         output,
     }
+}
+
+fn says_no_task(text: &str) -> bool {
+    ["No tasks found", "Task not found"]
+        .iter()
+        .any(|answer| text.trim_start_matches("<tool_use_error>").starts_with(answer))
 }
 
 /// A call that failed. Only a command that really ran has an exit code.
@@ -182,7 +203,12 @@ pub fn failure(error: String, is_interrupt: bool) -> Outcome {
         Some(exit_code) => {
             Outcome { status: Status::Failed { exit_code }, output: rest.into(), ..Outcome::default() }
         }
-        None => Outcome { status: Status::Abandoned, output: error, ..Outcome::default() },
+        None => Outcome {
+            status: Status::Abandoned,
+            found_no_task: says_no_task(&error),
+            output: error,
+            ..Outcome::default()
+        },
     }
 }
 

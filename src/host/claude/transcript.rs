@@ -28,8 +28,16 @@ struct Row<'a> {
     is_compact_summary: Option<bool>,
     is_sidechain: Option<bool>,
     turn_origin: Option<&'a str>,
+    compact_metadata: Option<Compaction>,
     #[serde(borrow)]
     content: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Compaction {
+    trigger: Option<String>,
+    pre_tokens: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -102,6 +110,10 @@ pub fn read(text: &str, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
     let entries = match (row.r#type, &row.attachment) {
         ("attachment", Some(queued)) if queued.r#type == "queued_command" => {
             spoken(text_of(queued.prompt)).into_iter().collect()
+        }
+        ("system", _) => {
+            let Compaction { trigger, pre_tokens } = row.compact_metadata?;
+            vec![Entry::Compaction(pre_tokens.filter(|_| trigger.as_deref() == Some("auto")))]
         }
         // A notification is queued when it is sent, which may be long before it is delivered.
         ("queue-operation", _) => spoken(text_of(row.content))

@@ -12,7 +12,7 @@ use super::patch;
 use crate::host::payload::shaped;
 use crate::host::transcript::{Entry, Line, timestamp};
 use crate::host::{Call, Change, FileEdit, Outcome, Spawn, Status, Tool};
-use crate::os::{Env, files};
+use crate::os::{Env, files, json};
 
 #[derive(Deserialize)]
 struct Row<'a> {
@@ -26,6 +26,9 @@ struct Payload<'a> {
     #[serde(borrow)]
     item: Option<Item<'a>>,
     cwd: Option<PathBuf>,
+    name: Option<String>,
+    arguments: Option<String>,
+    call_id: Option<String>,
     #[serde(borrow)]
     source: Option<&'a RawValue>,
 }
@@ -86,22 +89,43 @@ pub fn is_headless(path: &Path) -> bool {
     heading(path).and_then(is_exec).unwrap_or(false)
 }
 
-/// Only finished items and the session's heading matter, and a line names its type early.
+/// How a command that has just ended exited, which its payload does not say. Its line repeats its output.
+pub fn status_of(path: &Path, call: &str, output_bytes: usize) -> Option<Status> {
+    let tail = files::read_tail(path, (16 << 10) + 4 * output_bytes as u64).ok()?;
+    let mut lines = tail.rsplit(|&byte| byte == b'\n');
+    let line = lines.find(|line| !is_noise(line) && memmem::find(line, call.as_bytes()).is_some())?;
+    match read(&json::well_formed(line))?.entries.pop()? {
+        Entry::Result(id, outcome) if id == call => Some(outcome.status),
+        _ => None,
+    }
+}
+
+/// Only finished items, plans and the session's heading matter, and a line names its type early.
 pub fn is_noise(line: &[u8]) -> bool {
-    let head = &line[..line.len().min(160)];
-    memmem::find(head, b"\"item_completed\"").is_none() && memmem::find(head, b"\"session_meta\"").is_none()
+    let head = &line[..line.len().min(224)];
+    ["\"item_completed\"", "\"session_meta\"", "\"update_plan\""]
+        .iter()
+        .all(|mark| memmem::find(head, mark.as_bytes()).is_none())
 }
 
 pub fn read(text: &str) -> Option<Line> {
     let row: Row = serde_json::from_str(text).ok()?;
     let at = row.timestamp.and_then(timestamp);
     let Some(item) = row.payload.item else {
-        return Some(Line { at, cwd: row.payload.cwd, entries: Vec::new() });
+        return Some(Line { at, entries: row.payload.plan().unwrap_or_default(), cwd: row.payload.cwd });
     };
     let cwd = item.cwd.as_deref().and_then(|url| url.strip_prefix("file://"));
     let cwd =
         cwd.map(|path| percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned().into());
     Some(Line { at, cwd, entries: item.entries()? })
+}
+
+impl Payload<'_> {
+    fn plan(&self) -> Option<Vec<Entry>> {
+        let tool = Tool::Task(crate::host::tasks::call(self.name.as_ref()?, self.arguments.as_ref()?)?);
+        let id = self.call_id.clone()?;
+        Some(vec![Entry::Call(Call { id: id.clone(), tool }), Entry::Result(id, Outcome::default())])
+    }
 }
 
 impl Item<'_> {
@@ -113,6 +137,7 @@ impl Item<'_> {
         let tool = match self.r#type {
             "UserMessage" => return Some(vec![Entry::Prompt(text())]),
             "AgentMessage" => return Some(vec![Entry::Reply(text())]),
+            "ContextCompaction" => return Some(vec![Entry::Compaction(None)]),
             // The shell's own words come first.
             "CommandExecution" => Tool::Shell { command: self.command.pop()?, in_background: false },
             "FileChange" => Tool::Edit(self.changes.into_iter().flat_map(file_edits).collect()),

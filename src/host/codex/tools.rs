@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::patch;
+use super::{patch, rollout};
 use crate::host::payload::shaped;
-use crate::host::{Outcome, Spawn, Status, Tool};
+use crate::host::{Call, Outcome, Spawn, Status, Tool};
 
 #[derive(Deserialize)]
 struct Command {
@@ -43,16 +43,18 @@ pub fn tool(name: &str, input: &str, cwd: &Path) -> Result<Tool> {
             })
         }
         _ if name.starts_with("mcp__") => Tool::External(name.to_owned()),
-        _ => Tool::Other,
+        _ => crate::host::tasks::call(name, input).map_or(Tool::Other, Tool::Task),
     })
 }
 
-pub fn outcome(tool: &Tool, response: Option<&RawValue>) -> Outcome {
-    let status = match tool {
-        // The exit code is only in the rollout.
-        Tool::Shell { .. } => Status::Unknown,
+pub fn outcome(call: &Call, response: Option<&RawValue>, rollout: Option<&Path>) -> Outcome {
+    let output: String = shaped(response).unwrap_or_default();
+    let status = match call.tool {
+        Tool::Shell { .. } => {
+            rollout.and_then(|path| rollout::status_of(path, &call.id, output.len())).unwrap_or_default()
+        }
         Tool::Spawn(_) => Status::Running,
         _ => Status::Succeeded,
     };
-    Outcome { status, output: shaped(response).unwrap_or_default(), ..Outcome::default() }
+    Outcome { status, output, ..Outcome::default() }
 }

@@ -12,22 +12,36 @@ macro_rules! table {
 }
 
 mod api;
+mod handover;
 mod mesh;
 mod safety;
 mod stop;
+mod tasks;
 mod tool;
 mod turn;
 
 pub use api::*;
+pub use handover::*;
 pub use mesh::*;
 pub use safety::*;
 pub use stop::*;
+pub use tasks::*;
 pub use tool::*;
 pub use turn::*;
 
 /// By section, and within one in the order of the tables.
 pub fn all() -> Vec<&'static Spec> {
-    let mut all = [safety::TABLE, stop::TABLE, tool::TABLE, api::TABLE, turn::TABLE, mesh::TABLE].concat();
+    let mut all = [
+        safety::TABLE,
+        stop::TABLE,
+        tool::TABLE,
+        api::TABLE,
+        turn::TABLE,
+        tasks::TABLE,
+        handover::TABLE,
+        mesh::TABLE,
+    ]
+    .concat();
     all.sort_by_key(|spec| spec.section_and_key().0);
     all
 }

@@ -1,0 +1,72 @@
+//! When the task checks stand back for someone else.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::checks::Context;
+use crate::host::claude::wiring;
+use crate::host::transcript::timestamp;
+use crate::os::json::{self, Object};
+use crate::os::{Millis, minutes};
+use crate::settings::keys;
+
+const OMC_MODES: &str = "ralph ultrawork autopilot ultraqa team ultrapilot pipeline omc-teams";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Loop {
+    active: bool,
+    session_id: Option<String>,
+    last_checked_at: Value,
+    updated_at: Value,
+    started_at: Value,
+}
+
+impl Loop {
+    fn is_live(&self, session: Option<&str>, now: Millis) -> bool {
+        let time = |value: &Value| value.as_i64().or_else(|| timestamp(value.as_str()?));
+        let is_recent = |time: Millis| (0..minutes(120)).contains(&(now - time));
+        self.active
+            && self.session_id.as_deref().is_none_or(|id| Some(id) == session)
+            && [&self.last_checked_at, &self.updated_at, &self.started_at]
+                .into_iter()
+                .filter_map(time)
+                .any(is_recent)
+    }
+}
+
+/// Whether an oh-my-claudecode loop is driving this session, and deciding when it may stop.
+pub fn is_omc_looping(ctx: &Context) -> bool {
+    let (env, cwd) = (ctx.env, &ctx.event.cwd);
+    let is_disabled = env.var("DISABLE_OMC") == Some("1")
+        || env
+            .var("OMC_SKIP_HOOKS")
+            .is_some_and(|hooks| hooks.split(',').any(|hook| hook.trim() == "persistent-mode"));
+    let dir = [cwd, &env.home].into_iter().map(|base| base.join(".omc/state")).find(|dir| dir.is_dir());
+    let is_live = |dir: &Path, mode: &str| {
+        json::read::<Loop>(&dir.join(format!("{mode}-state.json")))
+            .is_ok_and(|it| it.is_live(ctx.event.session.as_deref(), env.now))
+    };
+    let enables_omc = |file: &Path| {
+        let settings = json::read::<Object>(file).unwrap_or_default();
+        settings.get("enabledPlugins").is_some_and(|plugins| plugins["oh-my-claudecode@omc"] == true)
+    };
+    !is_disabled && dir.is_some_and(|dir| OMC_MODES.split(' ').any(|mode| is_live(&dir, mode))) && {
+        let project = ctx.project().root.join(".claude");
+        [wiring::settings_file(env), project.join("settings.json"), project.join("settings.local.json")]
+            .iter()
+            .any(|file| enables_omc(file))
+    }
+}
+
+/// Whether a newer anti-hall has been installed since this one, whose false alarms may be fixed there.
+pub fn is_outdated(ctx: &Context) -> bool {
+    let newer = || {
+        let manifest: Object = json::read(&wiring::plugin_dir(ctx.env).join(wiring::MANIFEST_FILE)).ok()?;
+        let installed = semver::Version::parse(manifest.get("version")?.as_str()?).ok()?;
+        Some(installed > semver::Version::parse(env!("CARGO_PKG_VERSION")).ok()?)
+    };
+    ctx.settings().get(&keys::STOP_HOOK_VERSION_DOWNGRADE) && newer() == Some(true)
+}

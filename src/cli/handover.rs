@@ -1,0 +1,110 @@
+//! `handover`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::report::Report;
+use crate::handover::writing::{self, Cause};
+use crate::handover::{Handover, Shelf, format};
+use crate::os::{Env, paths};
+use crate::project::Project;
+use crate::session::{self, State};
+use crate::usage;
+
+#[derive(clap::Args)]
+pub struct HandoverVerb {
+    #[command(subcommand)]
+    action: Action,
+    /// The session's id; by default the caller's, or else the latest in this project
+    #[arg(long, global = true)]
+    session: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Write the skeleton of the next handover, with the git facts, the tasks and the runs that passed
+    New {
+        /// Why it is being written; by default auto-threshold if the context is past it
+        #[arg(long, value_parser = ["auto-threshold", "user-request", "restart-pending", "task-boundary"])]
+        trigger: Option<String>,
+    },
+    /// Check that a handover is whole, and list it in the index
+    Check {
+        /// By default this session's newest
+        path: Option<PathBuf>,
+        /// One line for the index; by default the first line of its Situation
+        #[arg(long)]
+        outcome: Option<String>,
+        /// The parts of the project that it is about, for the index
+        #[arg(long, default_value = "")]
+        subsystems: String,
+    },
+}
+
+impl HandoverVerb {
+    pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
+        let cwd = std::env::current_dir()?;
+        let project = Project::around(&cwd, env);
+        let is_here = |state: &State| {
+            state.carry.cwd.as_ref().is_some_and(|cwd| paths::real(Path::new(cwd)).starts_with(&project.root))
+        };
+        let from_client = || {
+            ["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID"]
+                .iter()
+                .find_map(|name| env.var(name))
+                .map(str::to_owned)
+        };
+        let id =
+            self.session.or_else(from_client).or_else(|| session::latest(env, is_here)).unwrap_or_default();
+        let folder = Shelf::new(project, Some(&id), env.now);
+        match self.action {
+            Action::New { trigger } => {
+                let state = session::peek(env, &id).unwrap_or_default();
+                let alarm = state.carry.alarm.as_ref();
+                #[expect(
+                    clippy::cast_possible_truncation,
+                    clippy::cast_sign_loss,
+                    reason = "the cast saturates"
+                )]
+                let percent = usage::reading(env, &id)
+                    .map(|it| it.percent as u64)
+                    .or(alarm.map(|it| it.reminded_percent));
+                let trigger = trigger.as_deref().unwrap_or(if alarm.is_some() {
+                    "auto-threshold"
+                } else {
+                    "user-request"
+                });
+                let path = writing::start(&folder, &state, &Cause { trigger, percent }, &cwd, env)?;
+                report.line(path.display());
+                report.line("Replace each `<fill in: …>` in it, then run `anti-hall handover check`.");
+                report.json(&json!({"ok": true, "path": path.to_string_lossy(), "session": folder.stem}))?;
+                Ok(ExitCode::SUCCESS)
+            }
+            Action::Check { path, outcome, subsystems } => {
+                let handover = match path {
+                    Some(path) => Handover::at(&paths::join(&cwd, &path)).with_context(|| {
+                        format!("{} is not a HANDOVER file under .anti-hall/handovers", path.display())
+                    })?,
+                    None => Handover::at(&folder.project.dir().join(folder.next().1))
+                        .or_else(|| folder.own())
+                        .context("this session has no handover; `anti-hall handover new` starts one")?,
+                };
+                let faults = format::faults(&handover.text);
+                if faults.is_empty() {
+                    writing::index(&folder, &handover, outcome.as_deref(), &subsystems)?;
+                }
+                report.line(format_args!(
+                    "{} is {}",
+                    handover.path.display(),
+                    if faults.is_empty() { "whole" } else { "not finished:" }
+                ));
+                faults.iter().for_each(|fault| report.line(format_args!("- {fault}")));
+                report.json(&json!({"ok": faults.is_empty(), "path": handover.path.to_string_lossy(), "faults": faults}))?;
+                Ok(ExitCode::from(u8::from(!faults.is_empty())))
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Which changes can alter the result of a test or a build.
+
+use std::path::Path;
+
+use crate::host::Change;
+use crate::text::is_one_of;
+
+const SLASH_COMMENTS: &str = "rs go c h cc cpp cxx hpp hh m mm cs fs java kt kts scala groovy gradle swift dart js jsx mjs cjs \
+                              ts tsx mts cts vue svelte astro php zig sol proto cu";
+const HASH_COMMENTS: &str = "py pyx rb rake ex exs pl pm r jl nim cr sh bash zsh cmake";
+const DASH_COMMENTS: &str = "lua hs elm sql";
+const OTHER_SOURCES: &str = "erl hrl clj cljs cljc ml mli vb f90 erb csproj fsproj";
+const MANIFESTS: &str = "Cargo.toml go.mod pom.xml CMakeLists.txt tsconfig.json Gemfile pubspec.yaml";
+/// Languages in which moving a line sideways changes what it means.
+const INDENTED: &str = "py pyx nim hs elm fs";
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// Whether `path`, given from the top of its working tree, is code. What is not known to be is not.
+pub fn is_code(path: &Path) -> bool {
+    let is_aside = |part: &std::ffi::OsStr| {
+        let part = part.to_string_lossy();
+        // The scripts that agents and git run on their own events live in dot folders, and can be under test.
+        is_one_of(&part, ".git .anti-hall .github .vscode docs doc node_modules target tmp scratch")
+    };
+    let extension = extension(path);
+    let is_source = [SLASH_COMMENTS, HASH_COMMENTS, DASH_COMMENTS, OTHER_SOURCES]
+        .iter()
+        .any(|it| is_one_of(&extension, it));
+    let is_manifest = || path.file_name().is_some_and(|name| is_one_of(&name.to_string_lossy(), MANIFESTS));
+    (is_source || is_manifest()) && !path.iter().any(is_aside)
+}
+
+/// Whether an edit changes more than comments and layout.
+pub fn changes_meaning(path: &Path, change: &Change) -> bool {
+    let Change::Replace(replacements) = change else { return true };
+    let extension = extension(path);
+    replacements.iter().any(|it| substance(&it.old, &extension) != substance(&it.new, &extension))
+}
+
+/// A fragment of code without its comments and the spaces outside its strings.
+fn substance(fragment: &str, extension: &str) -> String {
+    let is_indented = is_one_of(extension, INDENTED);
+    let marker = match () {
+        () if is_one_of(extension, SLASH_COMMENTS) => "//",
+        () if is_one_of(extension, DASH_COMMENTS) => "--",
+        () => "#",
+    };
+    let (open, close) = if marker == "//" { ("/*", "*/") } else { ("\"\"\"", "\"\"\"") };
+    let mut kept = String::with_capacity(fragment.len());
+    let mut is_in_block = false;
+    for line in fragment.lines() {
+        let text = line.trim_start();
+        let body = if is_in_block { Some(text) } else { text.strip_prefix(open) };
+        // A fragment can start in the middle of a block comment.
+        let continues_block =
+            marker == "//" && (text == "*" || text.starts_with("* ") || text.starts_with("*/"));
+        if let Some(body) = body {
+            is_in_block = !body.contains(close);
+        } else if !continues_block && !text.is_empty() && !text.starts_with(marker) {
+            if is_indented {
+                kept.extend(["\n", &line[..line.len() - text.len()]]);
+            }
+            push_code(&mut kept, text, marker);
+        }
+    }
+    kept
+}
+
+fn push_code(kept: &mut String, line: &str, marker: &str) {
+    let mut quote = None;
+    for (at, c) in line.char_indices() {
+        match quote {
+            None if c.is_whitespace() && line[at + c.len_utf8()..].starts_with(marker) => return,
+            None if c.is_whitespace() => continue,
+            None if "\"'`".contains(c) => quote = Some(c),
+            Some(open) if c == open => quote = None,
+            _ => {}
+        }
+        kept.push(c);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::Replacement;
+
+    #[test]
+    fn comments_and_layout_are_no_change() {
+        for (file, old, new, expected) in [
+            ("a.rs", "f(a,b); // sum", "// Adds.\nf(a, b);", false),
+            ("a.rs", "f(a);", "// f(a);", true),
+            ("a.ts", " * old words\n */\nf()", " * new words\n */\nf()", false),
+            ("a.ts", "get('a //b')", "get('a //c')", true),
+            ("a.c", "*p = 1;", "*p = 2;", true),
+            (
+                "a.py",
+                "def f():\n    g()",
+                "def f():\n    \"\"\"Calls g.\n\n    Once.\"\"\"\n    g()  # noqa",
+                false,
+            ),
+            ("a.py", "if a:\n    f()\ng()", "if a:\n    f()\n    g()", true),
+        ] {
+            let change =
+                Change::Replace(vec![Replacement { old: old.into(), new: new.into(), everywhere: false }]);
+            assert_eq!(changes_meaning(Path::new(file), &change), expected, "{new}");
+        }
+    }
+}

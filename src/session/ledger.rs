@@ -1,0 +1,225 @@
+//! The runs and the changes of code in each working tree.
+
+use serde::{Deserialize, Serialize};
+
+use super::ring::Ring;
+use crate::evidence::{Kind, Suite};
+use crate::os::Millis;
+
+/// Of each kind and suite in each tree, this many of the latest runs are kept, and the latest whole one.
+const RUNS_KEPT: usize = 3;
+const TREES_KEPT: usize = 8;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    pub(super) trees: Vec<Tree>,
+    /// Every number of passing tests that a recent run showed.
+    pub(super) counts: Ring<u32, 128>,
+    /// The latest calls that ran tests, and how many passed in each.
+    pub(super) totals: Ring<(u64, u32), 6>,
+    /// Fingerprints of the files that runs printed into.
+    pub(super) logs: Ring<u64, 24>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Tree {
+    pub root: String,
+    /// Oldest first.
+    pub runs: Vec<Run>,
+    /// Each agent's latest.
+    pub changes: Ring<CodeChange, 8>,
+}
+
+/// Who did something and when: the call, and the step of its command.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub at: Millis,
+    pub step: usize,
+    /// The fingerprint of the call's id.
+    pub call: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub origin: Origin,
+    /// `None` for a program that could have run anything.
+    pub kind: Option<Kind>,
+    pub verdict: Verdict,
+    pub command: String,
+    /// The line of output that gave the verdict, or its exit code.
+    pub proof: String,
+    #[serde(default)]
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Passed,
+    Failed,
+    /// It failed without reporting on anything, as a mistyped command does.
+    Broken,
+    /// It ran no tests, or had nothing to commit.
+    Empty,
+    Pending,
+    /// It ran, and nothing shows how it ended.
+    Unknown,
+}
+
+/// Which tests a run took in.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Scope {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_filtered: bool,
+    /// The suite that its command names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suite: Option<Suite>,
+    /// The suites that it may have run along with the rest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub includes: Vec<Suite>,
+    /// How many passed, by its own summary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passed: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CodeChange {
+    pub origin: Origin,
+    /// From the top of the tree.
+    pub path: String,
+}
+
+impl Origin {
+    pub fn moment(&self) -> (Millis, usize) {
+        (self.at, self.step)
+    }
+
+    /// Steps of one call keep their order, whichever source dated each.
+    pub fn precedes(&self, other: &Self) -> bool {
+        if self.call == other.call && self.call != 0 {
+            self.step < other.step
+        } else {
+            self.moment() < other.moment()
+        }
+    }
+}
+
+impl Tree {
+    /// When anything last happened here, of what `is_wanted` picks.
+    pub fn last_touched(&self, is_wanted: impl Fn(&Origin) -> bool) -> Option<Millis> {
+        let known_runs = self.runs.iter().filter(|run| run.kind.is_some()).map(|run| &run.origin);
+        known_runs
+            .chain(self.changes.iter().map(|it| &it.origin))
+            .filter(|it| is_wanted(it))
+            .map(|it| it.at)
+            .max()
+    }
+
+    fn forget_old_runs(&mut self) {
+        let is_whole =
+            |run: &Run| !run.scope.is_filtered && matches!(run.verdict, Verdict::Passed | Verdict::Unknown);
+        let mut index = 0;
+        while let Some(run) = self.runs.get(index) {
+            let later = || {
+                self.runs[index + 1..]
+                    .iter()
+                    .filter(|it| it.kind == run.kind && it.scope.suite == run.scope.suite)
+            };
+            let kept = if run.kind == Some(Kind::Tests) { RUNS_KEPT } else { 1 };
+            if later().count() >= kept && (!is_whole(run) || later().any(is_whole)) {
+                self.runs.remove(index);
+            } else {
+                index += 1;
+            }
+        }
+    }
+}
+
+impl Ledger {
+    fn tree(&mut self, root: &str) -> &mut Tree {
+        let index = self.trees.iter().position(|tree| tree.root == root).unwrap_or_else(|| {
+            if self.trees.len() >= TREES_KEPT {
+                self.trees.sort_by_key(|tree| tree.last_touched(|_| true));
+                self.trees.remove(0);
+            }
+            self.trees.push(Tree { root: root.to_owned(), ..Tree::default() });
+            self.trees.len() - 1
+        });
+        &mut self.trees[index]
+    }
+
+    pub(super) fn add_run(&mut self, root: &str, run: Run) {
+        if let Some(passed) = run.scope.passed {
+            self.totals.insert((run.origin.call, passed));
+        }
+        let tree = self.tree(root);
+        let is_same = |it: &Run| {
+            it.origin.call != 0
+                && (it.origin.call, it.origin.step, it.kind) == (run.origin.call, run.origin.step, run.kind)
+        };
+        match tree.runs.iter_mut().find(|it| is_same(it)) {
+            // The other report of this call knew more.
+            Some(known) if run.verdict == Verdict::Unknown => known.origin = run.origin,
+            Some(known) => *known = run,
+            None => tree.runs.push(run),
+        }
+        tree.runs.sort_by_key(|run| run.origin.moment());
+        tree.forget_old_runs();
+    }
+
+    pub(super) fn latest_of(&self, root: &str, kind: Option<Kind>) -> Option<&Run> {
+        self.trees.iter().find(|tree| tree.root == root)?.runs.iter().rfind(|run| run.kind == kind)
+    }
+
+    /// Withdraws what was noted of a call before its exit code was known.
+    pub(super) fn forget_call(&mut self, call: u64) {
+        for tree in &mut self.trees {
+            tree.runs.retain(|run| run.origin.call != call);
+        }
+    }
+
+    pub(super) fn add_change(&mut self, root: &str, change: CodeChange) {
+        let changes = &mut self.tree(root).changes;
+        match changes.iter_mut().find(|it| it.origin.agent == change.origin.agent) {
+            Some(known) if change.origin.precedes(&known.origin) => {}
+            Some(known) => *known = change,
+            None => changes.push(change),
+        }
+    }
+
+    /// The latest run of each kind in each tree, where it passed, and whether no code has changed since.
+    pub fn passes(&self) -> impl Iterator<Item = (&Run, bool)> {
+        self.trees.iter().flat_map(|tree| {
+            let is_latest = |run: &Run| {
+                tree.runs.iter().all(|it| it.kind != run.kind || !run.origin.precedes(&it.origin))
+            };
+            let mut passed: Vec<_> =
+                tree.runs.iter().filter(|run| run.verdict == Verdict::Passed && is_latest(run)).collect();
+            // One command can prove several kinds.
+            passed.dedup_by_key(|run| &run.origin);
+            passed
+                .into_iter()
+                .map(|run| (run, tree.changes.iter().all(|change| !run.origin.precedes(&change.origin))))
+        })
+    }
+
+    /// Takes over the record of an earlier session, whose work this one resumes.
+    pub fn inherit(&mut self, earlier: &Self) {
+        for tree in &earlier.trees {
+            for run in &tree.runs {
+                self.add_run(&tree.root, run.clone());
+            }
+            for change in tree.changes.iter() {
+                self.add_change(&tree.root, change.clone());
+            }
+        }
+        for &count in earlier.counts.iter() {
+            self.counts.insert(count);
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! From an act and its outcome to what each of its steps proved. The output speaks first and the exit code second.
+
+use super::act::{Act, Exit, Step};
+use super::ledger::{Origin, Run, Scope, Verdict};
+use crate::evidence::runners::{self, Outcome, Report};
+use crate::evidence::{Kind, Suite};
+use crate::host::Status;
+use crate::text::{excerpt, is_one_of};
+
+pub struct Results<'a> {
+    act: &'a Act,
+    status: Status,
+    output: &'a str,
+    reports: Vec<Report>,
+}
+
+const COMPILING_RUNNERS: &str = "cargo nextest go gotestsum maven gradle dotnet ctest swift";
+
+type Judged = (Verdict, String);
+
+impl<'a> Results<'a> {
+    pub fn new(act: &'a Act, status: Status, output: &'a str) -> Self {
+        Self { act, status, output, reports: runners::read(output) }
+    }
+
+    pub fn has_tests(&self) -> bool {
+        self.of(Kind::Tests).next().is_some()
+    }
+
+    /// Each run with its working tree.
+    pub fn runs(&self, origin: &Origin) -> Vec<(&'a str, Run)> {
+        let mut runs = Vec::new();
+        let mut add = |step: &Step, tree: &'a str, kind: Option<Kind>, (verdict, proof): Judged| {
+            let is_failure = matches!(verdict, Verdict::Failed | Verdict::Broken);
+            let verdict = if is_failure && self.act.is_experiment { Verdict::Unknown } else { verdict };
+            let scope = if kind == Some(Kind::Tests) { self.scope(step) } else { Scope::default() };
+            let origin = Origin { step: step.index, ..origin.clone() };
+            runs.push((tree, Run { origin, kind, verdict, command: step.command.clone(), proof, scope }));
+        };
+        for step in self.act.steps.iter().filter(|step| !self.was_cut_off(step)) {
+            if step.kinds.is_empty() && !self.failed_alone(step) {
+                add(step, &step.tree, None, (Verdict::Unknown, String::new()));
+            }
+            for &kind in &step.kinds {
+                if let Some(judged) = self.judge(step, kind) {
+                    add(step, &step.tree, Some(kind), judged);
+                }
+            }
+        }
+
+        // Tests of a compiled language cannot pass without a build, whatever started them.
+        let is_compiled =
+            |it: &Report| it.outcome == Outcome::Passed && is_one_of(it.runner, COMPILING_RUNNERS);
+        if let Some(step) = self
+            .act
+            .steps
+            .last()
+            .filter(|_| self.of(Kind::Tests).any(is_compiled) && self.of(Kind::Build).next().is_none())
+            && self.act.steps.iter().all(|step| !step.kinds.contains(&Kind::Build))
+        {
+            add(step, &step.tree, Some(Kind::Build), (Verdict::Unknown, String::new()));
+        }
+
+        // Scripts, commit hooks and logs report on kinds that no command names.
+        let shown = Step { command: "output that was read".to_owned(), ..Step::default() };
+        let source = self.act.steps.iter().rfind(|step| step.kinds.is_empty()).or(self.act.steps.last());
+        let is_remote = self.act.steps.iter().any(|step| step.kinds.contains(&Kind::Ci));
+        for kind in [Kind::Tests, Kind::Build, Kind::Lint, Kind::Types, Kind::Ci, Kind::Commit, Kind::Push] {
+            let is_named = self.act.steps.iter().any(|step| step.kinds.contains(&kind));
+            // A CI log tells of a commit as it was, and not of the tree as it is.
+            if let Some(judged) = self
+                .reported(kind)
+                .filter(|it| !is_named && !is_remote && (it.0 != Verdict::Empty || kind == Kind::Tests))
+            {
+                add(
+                    source.unwrap_or(&shown),
+                    source.map_or(&self.act.tree, |step| &step.tree),
+                    Some(kind),
+                    judged,
+                );
+            }
+        }
+        runs
+    }
+
+    fn of(&self, kind: Kind) -> impl DoubleEndedIterator<Item = &Report> {
+        self.reports.iter().filter(move |report| report.kind == kind)
+    }
+
+    /// What the output says of a kind: one failure outweighs any number of passes.
+    fn reported(&self, kind: Kind) -> Option<Judged> {
+        let order = [
+            (Outcome::Failed, Verdict::Failed),
+            (Outcome::Pending, Verdict::Pending),
+            (Outcome::Passed, Verdict::Passed),
+            (Outcome::Empty, Verdict::Empty),
+        ];
+        order.into_iter().find_map(|(outcome, verdict)| {
+            let alike = || self.of(kind).filter(|it| it.outcome == outcome);
+            let best = alike().max_by_key(|it| (it.failed.or(it.passed).is_some(), it.failed, it.passed))?;
+            let total = self.passed().filter(|_| kind == Kind::Tests && verdict == Verdict::Passed);
+            Some((verdict, total.map_or_else(|| excerpt(&best.line, 100), |total| format!("{total} passed"))))
+        })
+    }
+
+    fn passed(&self) -> Option<u32> {
+        self.of(Kind::Tests).filter_map(|report| report.passed).reduce(u32::saturating_add)
+    }
+
+    fn exit_code(&self) -> Option<i32> {
+        match self.status {
+            Status::Failed { exit_code } => Some(exit_code),
+            _ => None,
+        }
+    }
+
+    fn reports_failure(&self, step: &Step) -> bool {
+        step.kinds.iter().any(|&kind| self.of(kind).any(|report| report.outcome == Outcome::Failed))
+    }
+
+    fn has_reported(&self, step: &Step) -> bool {
+        step.kinds.first().is_some_and(|&kind| self.of(kind).next().is_some())
+    }
+
+    /// Whether an earlier step of an `&&` chain failed, so that this one never started.
+    fn was_cut_off(&self, step: &Step) -> bool {
+        let stops_chain = |earlier: &Step| {
+            earlier.index < step.index && earlier.exit != Exit::Hidden && self.reports_failure(earlier)
+        };
+        self.exit_code().is_some() && !self.has_reported(step) && self.act.steps.iter().any(stops_chain)
+    }
+
+    /// Whether the command failed, and no other step can have been the cause.
+    fn failed_alone(&self, step: &Step) -> bool {
+        self.exit_code().is_some() && step.exit == Exit::Own
+    }
+
+    fn judge(&self, step: &Step, kind: Kind) -> Option<Judged> {
+        let is_purpose = step.kinds.first() == Some(&kind);
+        let has_succeeded = self.status == Status::Succeeded && step.exit != Exit::Hidden;
+        let exit = || self.exit_code().map_or_else(|| "exit 0".to_owned(), |code| format!("exit {code}"));
+        let unknown = Some((Verdict::Unknown, String::new()));
+        match self.reported(kind) {
+            // Retries, and tests of test tools, print failures on the way to a pass.
+            Some((Verdict::Failed, _))
+                if self.ends_well(kind) && (has_succeeded || self.is_repeated(kind)) =>
+            {
+                unknown
+            }
+            // What passed before a timeout or a crash is not all that there was.
+            Some((Verdict::Passed, _)) if is_purpose && self.failed_alone(step) => match self.exit_code() {
+                Some(101 | 124 | 130..) => Some((Verdict::Failed, exit())),
+                _ => unknown,
+            },
+            // `git status` says "nothing to commit" too, and the end of a test run may be only its empty parts.
+            Some((Verdict::Empty, _)) if kind != Kind::Tests && has_succeeded => {
+                Some((Verdict::Passed, exit()))
+            }
+            Some((Verdict::Empty, _)) if step.exit == Exit::Hidden && self.may_hide_more(step, kind) => {
+                unknown
+            }
+            Some(judged) => Some(judged),
+            None if has_succeeded => Some((Verdict::Passed, exit())),
+            None if !is_purpose => {
+                (self.reports_failure(step) || !self.failed_alone(step)).then_some(unknown)?
+            }
+            None if kind == Kind::Ci && self.exit_code() == Some(8) => Some((Verdict::Pending, exit())),
+            None => {
+                let could_not_build = self
+                    .reported(Kind::Build)
+                    .filter(|it| it.0 == Verdict::Failed && matches!(kind, Kind::Tests | Kind::Lint));
+                let is_unexplained =
+                    self.failed_alone(step) && self.reports.iter().all(|it| it.outcome != Outcome::Failed);
+                let broken = self.complaint(step).or_else(|| is_unexplained.then(exit));
+                could_not_build.or(broken.map(|proof| (Verdict::Broken, proof))).or(unknown)
+            }
+        }
+    }
+
+    /// Whether a report of nothing done can be just one of several, the rest of which were cut off.
+    fn may_hide_more(&self, step: &Step, kind: Kind) -> bool {
+        let reports_in_parts =
+            self.of(kind).any(|report| ["cargo", "go"].iter().any(|name| report.runner.starts_with(name)));
+        kind != Kind::Tests
+            || reports_in_parts
+                && !(step.is_filtered
+                    && self.of(kind).any(|it| it.filtered_out)
+                    && self.of(kind).count() == 1)
+    }
+
+    fn ends_well(&self, kind: Kind) -> bool {
+        self.of(kind).next_back().is_some_and(|report| report.outcome == Outcome::Passed)
+    }
+
+    /// Whether the command tries the same thing twice.
+    fn is_repeated(&self, kind: Kind) -> bool {
+        let tries: Vec<_> = self.act.steps.iter().filter(|step| step.kinds.first() == Some(&kind)).collect();
+        matches!(tries[..], [first, .., last] if first.command == last.command || matches!(kind, Kind::Commit | Kind::Push))
+    }
+
+    /// The shell's or the launcher's word that the step could not start, which survives a pipe.
+    fn complaint(&self, step: &Step) -> Option<String> {
+        let names =
+            |line: &str| step.command.split(' ').take(4).any(|word| word.len() > 2 && line.contains(word));
+        let marks = [
+            "command not found",
+            ": not found",
+            "No module named",
+            "Missing script",
+            "No rule to make target",
+        ];
+        let line = self
+            .output
+            .lines()
+            .take(8)
+            .find(|line| marks.iter().any(|mark| line.contains(mark)) && names(line))?;
+        Some(excerpt(line, 100))
+    }
+
+    fn scope(&self, step: &Step) -> Scope {
+        let is_everything = step
+            .command
+            .split([' ', ':', '-', '_', '/'])
+            .any(|word| is_one_of(word, "all ci check verify full"));
+        let may_include = |suite: &Suite| {
+            let (name, finds_it_unasked) = match suite {
+                Suite::Integration => (
+                    "ntegration",
+                    step.command
+                        .split(' ')
+                        .any(|word| is_one_of(word, "cargo dotnet pytest rspec ctest mix swift phpunit")),
+                ),
+                Suite::E2e => ("e2e", false),
+            };
+            step.suite.is_none() && (is_everything || finds_it_unasked || self.output.contains(name))
+        };
+        Scope {
+            is_filtered: step.is_filtered,
+            suite: step.suite,
+            includes: [Suite::Integration, Suite::E2e].into_iter().filter(may_include).collect(),
+            passed: self.passed(),
+        }
+    }
+}
