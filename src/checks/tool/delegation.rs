@@ -1,0 +1,32 @@
+//! What command-guard and edit-guard share: who must delegate, and how to ask for it.
+
+use crate::checks::Context;
+use crate::host::{Host, Role};
+use crate::settings::keys;
+use crate::spawns::{self, Shortage};
+
+/// The environment of a main thread that a person attends, for examples.
+pub const ATTENDED: &[(&str, &str)] = &[("CLAUDE_CODE_ENTRYPOINT", "cli")];
+
+pub fn is_coordinator(ctx: &Context) -> bool {
+    ctx.event.role(ctx.env) == Role::Coordinator
+}
+
+/// A main thread that can have no subagent must be left to do the work itself.
+pub fn can_spawn(ctx: &Context) -> bool {
+    let started = ctx.env.path("CLAUDE_PROJECT_DIR").filter(|_| ctx.event.host == Host::Claude);
+    let root = started.map_or_else(|| ctx.project().root, ToOwned::to_owned);
+    let is_swarm_refused = || ctx.settings().get(&keys::SWARM_GUARD) && Shortage::now().is_some();
+    !(spawns::is_turned_off(ctx.event.host, ctx.env, &root) || is_swarm_refused())
+}
+
+/// Whom to hand work to. It names a model, since model-routing-guard blocks a mechanical spawn without one.
+pub fn subagent(ctx: &Context, model: &str) -> String {
+    match ctx.event.host {
+        Host::Claude => format!("a subagent (model {model})"),
+        Host::Codex => "a subagent (spawn_agent)".to_owned(),
+    }
+}
+
+/// For a client that lacks the spawn tool in a way that we cannot see.
+pub const OTHERWISE: &str = "if you cannot spawn one, tell the user.";

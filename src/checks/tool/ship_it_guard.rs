@@ -1,0 +1,135 @@
+//! ship-it-guard: risky code is changed to a plan.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::targets;
+use crate::allow::glob_matches;
+use crate::checks::{Check, Class, Context, Example, Verdict, quoted};
+use crate::host::{Sample, Trigger};
+use crate::os::{files, paths};
+use crate::settings::keys;
+use crate::text::is_one_of;
+
+const MIGRATION: Example =
+    Example::of(&[Sample::Write { path: "db/migrations/4.sql", content: "drop table a;" }])
+        .with(&[("ANTIHALL_SHIPIT_GATE", "on")]);
+
+pub static CHECK: Check = Check {
+    name: "ship-it-guard",
+    purpose: "Asks for a PLAN.md before changes to migrations, authentication, cryptography or CI",
+    triggers: &[Trigger::Edit, Trigger::Shell],
+    switch: Some(&keys::SHIPIT_GATE.spec),
+    class: Class::Ordinary,
+    fires: MIGRATION,
+    passes: MIGRATION.after("echo '# Plan' > PLAN.md"),
+    run,
+};
+
+const RISKY_DIRECTORIES: &str = "migration migrations migrate auth authn authz security crypto";
+const RISKY_STEMS: &str = "migration auth login session password credential token secret";
+const EXEMPT_DIRECTORIES: &str = "doc docs test tests __tests__ spec testdata .anti-hall .claude .omc";
+const CODE: &str = "c cc cjs cpp cs css dart ex exs go h hpp java js jsx kt lua m mjs php py rb rs scala sh sql svelte \
+                    swift tf ts tsx vue zig";
+
+fn run(ctx: &Context) -> Result<Verdict> {
+    let targets = targets::written(ctx);
+    if targets.is_empty() {
+        return Ok(Verdict::Pass);
+    }
+    let root = paths::real(&ctx.project().root);
+    // The directories above the project say nothing about its code.
+    let relative = |path: &Path| Some(paths::real(path).strip_prefix(&root).ok()?.to_str()?.to_owned());
+    let targets: Vec<_> =
+        targets.iter().filter_map(|path| relative(path)).filter(|it| !is_exempt(it)).collect();
+    let Some(plan) = ["PLAN.md", "plan.md"].iter().map(|name| root.join(name)).find(|path| path.is_file())
+    else {
+        return Ok(targets.iter().find(|path| is_risky(path)).map_or(Verdict::Pass, |path| {
+            let fact = format!("{} is risky code, and the project has no plan.", quoted(path));
+            Verdict::block(
+                fact,
+                "write PLAN.md in the project's root first: the steps, their files and how to undo them.",
+            )
+        }));
+    };
+    let plan = files::read_text(&plan).ok().flatten().unwrap_or_default();
+    let listed = listed_files(&plan);
+    let is_unplanned = |path: &&String| {
+        !listed.is_empty()
+            && (is_one_of(extension(path), CODE) || is_risky(path))
+            && !listed.iter().any(|entry| covers(entry, path))
+            && ctx.state().is_news(&format!("unplanned {path}"))
+    };
+    Ok(targets.iter().find(is_unplanned).map_or(Verdict::Pass, |path| {
+        Verdict::Advise(format!(
+            "ship-it-guard: no phase of PLAN.md lists {}. update the plan.",
+            quoted(path)
+        ))
+    }))
+}
+
+fn extension(path: &str) -> &str {
+    path.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// The directories of a path, and its file's name without the last extension.
+fn parts(path: &str) -> (impl Iterator<Item = &str>, &str) {
+    let (directories, name) = path.rsplit_once('/').unwrap_or(("", path));
+    (directories.split('/'), name.rsplit_once('.').map_or(name, |(stem, _)| stem))
+}
+
+fn is_exempt(path: &str) -> bool {
+    let lower = path.to_lowercase();
+    let (mut directories, stem) = parts(&lower);
+    is_one_of(extension(&lower), "md mdx txt rst adoc")
+        || directories.any(|directory| is_one_of(directory, EXEMPT_DIRECTORIES))
+        || stem.starts_with("test_")
+        || is_one_of(stem.rsplit(['.', '_', '-']).next().unwrap_or(stem), "test tests spec")
+        || parts(path).1.trim_end_matches('s').ends_with("Test")
+}
+
+fn is_risky(path: &str) -> bool {
+    let lower = path.to_lowercase();
+    let (mut directories, stem) = parts(&lower);
+    let stem = stem.strip_suffix('s').unwrap_or(stem);
+    lower.starts_with(".github/workflows/")
+        || directories.any(|directory| is_one_of(directory, RISKY_DIRECTORIES))
+        || RISKY_STEMS.split(' ').any(|ending| stem.ends_with(ending))
+}
+
+/// The words of the `- files:` items, and of the lines indented below them, in the plan's phases.
+fn listed_files(plan: &str) -> Vec<&str> {
+    let opens_phases = |line: &&str| line.trim().to_lowercase().starts_with("## phases");
+    let phases =
+        plan.lines().skip_while(|line| !opens_phases(line)).skip(1).take_while(|it| !it.starts_with("## "));
+    let mut listed = Vec::new();
+    let mut open_at = None;
+    for line in phases.filter(|line| !line.trim().is_empty()) {
+        let depth = line.len() - line.trim_start().len();
+        let is_files = |label: &str| label.trim_matches([' ', '\t', '-', '*']).eq_ignore_ascii_case("files");
+        let text = match line.split_once(':').filter(|(label, _)| is_files(label)) {
+            Some((_, text)) => {
+                open_at = Some(depth);
+                text.trim_start_matches("** ")
+            }
+            None if open_at.is_some_and(|open_at| depth > open_at) => line,
+            None => {
+                open_at = None;
+                continue;
+            }
+        };
+        let words = text.split(|c: char| c.is_whitespace() || ",;`\"'()".contains(c));
+        let words = words.map(|word| word.trim_start_matches("./").trim_end_matches(['.', ':']));
+        listed.extend(words.filter(|word| word.contains(char::is_alphanumeric)));
+    }
+    listed
+}
+
+/// The lists are prose, so an entry may be the end of a path, a directory or a glob.
+fn covers(entry: &str, path: &str) -> bool {
+    let entry = entry.trim_matches('/');
+    format!("/{path}/").contains(&format!("/{entry}/"))
+        || entry.ends_with(&format!("/{path}"))
+        || glob_matches(&format!("**/{entry}"), path)
+}
