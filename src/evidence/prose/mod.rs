@@ -1,1 +1,20 @@
 //! What a message asserts.
+//!
+//! `markdown` keeps the text that is the writer's own, `sentence` cuts it into sentences and phrases, and
+//! `lexicon` gives each word its role. The other modules are small grammars over those. All of them read a
+//! doubtful wording as saying nothing, because a claim seen where there is none blocks an honest agent.
+
+mod claims;
+mod disclosure;
+mod foreign;
+mod guess;
+mod lexicon;
+mod markdown;
+mod publishing;
+mod sentence;
+mod subject;
+mod verdict;
+
+pub use claims::{Claim, claims};
+pub use disclosure::discloses;
+pub use guess::{Guess, guess};

@@ -1,0 +1,231 @@
+//! Claims of success: which results belong to which checks, across the phrases of a sentence.
+
+use super::foreign;
+use super::lexicon::{Joint, Role};
+use super::markdown::Prose;
+use super::publishing::published;
+use super::sentence::{Phrase, Sentence, Word, has, opens_with};
+use super::subject::{Subject, number};
+use super::verdict::{About, Strength, Verdict, verdict};
+use crate::evidence::{Kind, Suite};
+
+/// More distinct claims than this, or more checks in one list, are not read.
+const MOST: usize = 32;
+
+/// An assertion that something succeeded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub kind: Kind,
+    /// The sentence that makes it, without markup and at most 160 bytes long.
+    pub quote: String,
+    /// The stated number of passing tests in the run.
+    pub count: Option<u32>,
+    /// It speaks of all tests of the project, or of a named crate or suite, and gives no count.
+    pub whole: bool,
+    pub suite: Option<Suite>,
+}
+
+/// The distinct claims of success that `message` makes in its writer's own voice, in order.
+pub fn claims(message: &str) -> Vec<Claim> {
+    let mut claims: Vec<Claim> = Vec::new();
+    let mut topic = None;
+    for sentence in Prose::new(message).sentences() {
+        if sentence.is_statement() {
+            let mut found = Reading { topic, ..Reading::default() }.read(&sentence);
+            if found.is_empty() {
+                found.extend(foreign::successes(&sentence).into_iter().map(|subject| (subject, 0)));
+            }
+            for (Subject { kind, count, whole, suite, .. }, at) in found {
+                let Some(kind) = kind else { continue };
+                let is_same = |c: &Claim| (c.kind, c.count, c.whole, c.suite) == (kind, count, whole, suite);
+                if claims.len() < MOST && !claims.iter().any(is_same) {
+                    claims.push(Claim { kind, quote: sentence.quote(at), count, whole, suite });
+                }
+            }
+        }
+        topic = sentence.words.iter().rev().find_map(Word::kind).or(topic);
+    }
+    claims
+}
+
+/// The state of one sentence, read phrase by phrase.
+#[derive(Default)]
+struct Reading {
+    /// Each check said to have succeeded, and where.
+    found: Vec<(Subject, usize)>,
+    /// Checks that were named and have no result yet.
+    waiting: Vec<Subject>,
+    /// They were named as things that were run, so they are no part of a later subject.
+    were_run: bool,
+    /// "All checks pass:" was said, so the checks that follow are its details.
+    listing: bool,
+    /// The kind that the message mentioned last.
+    topic: Option<Kind>,
+}
+
+impl Reading {
+    fn read(mut self, sentence: &Sentence) -> Vec<(Subject, usize)> {
+        let phrases = sentence.phrases();
+        for (index, phrase) in phrases.iter().enumerate() {
+            let at = phrase.words[0].at;
+            if let Some(kind) = published(&phrases, index).filter(|_| !is_lone_cell(sentence, phrase)) {
+                self.found.push((Subject::of(kind), at));
+            } else if let Some(verdict) = verdict(phrase) {
+                self.settle(&verdict, phrase, index == 0 || !sentence.place.in_table);
+            } else if let Some(count) = lone_count(phrase) {
+                self.count(count, phrase);
+            } else {
+                self.wait(phrase, phrases.len() == 1);
+            }
+            self.topic = phrase.words.iter().rev().find_map(Word::kind).or(self.topic);
+        }
+        self.merge_counts()
+    }
+
+    /// Gives a result to the checks that it is about.
+    fn settle(&mut self, verdict: &Verdict, phrase: &Phrase, may_use_topic: bool) {
+        let mut subjects = std::mem::take(&mut self.waiting);
+        let is_labelled = phrase.joint == Joint::Colon && !subjects.is_empty();
+        let is_general = match verdict.about {
+            About::Named(subject) => {
+                let is_list = match phrase.joint {
+                    Joint::And => true,
+                    Joint::CommaAnd => subjects.len() > 1,
+                    _ => phrase.joint == Joint::Comma && has(phrase.words, "all") && !subject.whole,
+                };
+                if !is_list || verdict.singular || self.were_run || subject.start > 0 {
+                    let label = subjects.iter().rfind(|label| is_labelled && label.kind == subject.kind);
+                    subjects =
+                        vec![Subject { suite: subject.suite.or(label.and_then(|l| l.suite)), ..subject }];
+                } else {
+                    // In "unit and integration tests", the first item borrows its noun.
+                    for earlier in
+                        subjects.iter_mut().filter(|earlier| earlier.whole || earlier.suite.is_some())
+                    {
+                        earlier.kind = earlier.kind.or(subject.kind.filter(|kind| *kind == Kind::Tests));
+                    }
+                    subjects.push(subject);
+                }
+                subject.kind.is_none()
+            }
+            About::Everything => {
+                let is_of_tests = self.topic.map_or(verdict.count.is_some(), |kind| kind == Kind::Tests);
+                let says_pass = has(phrase.words, "pass passed passing green") && may_use_topic;
+                if subjects.is_empty() && says_pass && (is_of_tests || says_count_passed(phrase)) {
+                    subjects.push(Subject::of(Kind::Tests));
+                }
+                true
+            }
+            About::Unsaid => false,
+        };
+        self.listing = is_general;
+        self.were_run = false;
+        let is_alone = subjects.iter().all(|subject| subject.kind == subjects[0].kind);
+        for mut subject in subjects {
+            let holds = match (verdict.strength, subject.kind) {
+                (Strength::Plain, _) => true,
+                (_, Some(Kind::Commit | Kind::Push)) => false,
+                (Strength::Clean, kind) if kind != Some(Kind::Tests) => true,
+                _ => subject.is_tool || is_labelled,
+            };
+            if subject.kind == Some(Kind::Tests) && is_alone {
+                subject.count = subject.count.or(verdict.count);
+            }
+            if holds && subject.count != Some(0) {
+                self.found.push((subject, phrase.words[0].at));
+            }
+        }
+    }
+
+    /// "(58)" after a claim, or "41/41" after a label.
+    fn count(&mut self, count: u32, phrase: &Phrase) {
+        let is_tests = |subject: &Subject| subject.kind == Some(Kind::Tests);
+        if let Some(waiting) = self.waiting.last_mut().filter(|subject| is_tests(subject)) {
+            waiting.count = Some(count);
+            if phrase.words[0].text.split_once('/').is_some_and(|(passed, all)| passed == all) {
+                self.found.push((*waiting, phrase.words[0].at));
+            }
+        } else if let Some((claimed, _)) = self.found.last_mut().filter(|(subject, _)| is_tests(subject))
+            && matches!(phrase.joint, Joint::Open | Joint::Colon)
+        {
+            claimed.count = claimed.count.or(Some(count));
+        }
+    }
+
+    /// Notes the check that a phrase without a result names.
+    fn wait(&mut self, phrase: &Phrase, is_whole_sentence: bool) {
+        if phrase.in_brackets && !self.listing {
+            return;
+        }
+        let lead =
+            phrase.words.iter().take_while(|word| word.is("✓ i we i've have also then just now")).count();
+        let is_run = opens_with(&phrase.words[lead..], "ran|re-ran|reran|executed|running")
+            || lead > 0
+                && opens_with(&phrase.words[lead..], "run|re-run|rerun")
+                && has(phrase.words, "i've have");
+        let mut words = &phrase.words[lead + usize::from(is_run)..];
+        while let [rest @ .., last] = words
+            && last.is("again locally afterwards twice compile updated added")
+        {
+            words = rest;
+        }
+        let named = Subject::exactly(words).filter(|_| phrase.asserts(phrase.words.len()));
+        let is_object = matches!(phrase.joint, Joint::And | Joint::CommaAnd) && self.waiting.is_empty();
+        let at = phrase.words[0].at;
+        match named {
+            Some(subject) if self.listing && !is_run => self.found.push((subject, at)),
+            Some(subject) if phrase.words[0].text == "✓" && is_whole_sentence && !is_run => {
+                // A ticked "tests" may only mean that they were written.
+                if subject.is_tool || words.len() <= 2 && subject.kind != Some(Kind::Tests) {
+                    self.found.push((subject, at));
+                }
+            }
+            // In "updated the docs and tests", the tests are what was updated.
+            Some(_) if is_object && !is_run && self.found.is_empty() => {}
+            Some(subject) if self.waiting.len() < MOST => {
+                if is_run || phrase.joint == Joint::Clause {
+                    self.waiting.clear();
+                    self.were_run = is_run;
+                }
+                self.waiting.push(subject);
+            }
+            _ => {
+                self.waiting.clear();
+                self.listing = false;
+            }
+        }
+    }
+
+    /// "All tests pass (41 passed)" is one claim, with a count.
+    fn merge_counts(mut self) -> Vec<(Subject, usize)> {
+        self.found.dedup_by(|(later, _), (earlier, _)| {
+            let is_same = later.kind == earlier.kind
+                && (later.suite == earlier.suite || later.suite.is_none() && later.count.is_some())
+                && (later.count.is_none() || earlier.count.is_none());
+            if is_same {
+                earlier.count = earlier.count.or(later.count);
+                earlier.whole |= later.whole;
+            }
+            is_same
+        });
+        for (subject, _) in &mut self.found {
+            subject.whole &= subject.count.is_none();
+        }
+        self.found
+    }
+}
+
+/// A runner's own way to put it: "254 passed".
+fn says_count_passed(phrase: &Phrase) -> bool {
+    matches!(phrase.words, [count, result] if number(count).is_some() && result.is("passed passing"))
+}
+
+fn lone_count(phrase: &Phrase) -> Option<u32> {
+    let (first, rest) = phrase.words.split_first()?;
+    number(first).filter(|&count| count > 0 && rest.iter().all(|word| word.is("tests specs examples total")))
+}
+
+/// A cell that says only "committed" describes its row, not an action.
+fn is_lone_cell(sentence: &Sentence, phrase: &Phrase) -> bool {
+    sentence.place.in_table && phrase.words.iter().all(|word| word.role == Role::Other && !word.is_sha())
+}

@@ -1,0 +1,206 @@
+//! Admissions that a check fails, or was not run.
+
+use super::foreign;
+use super::lexicon::{Joint, Role};
+use super::markdown::Prose;
+use super::sentence::{Phrase, Word, find, has, has_role, opens_with};
+use super::subject::number;
+use crate::evidence::Kind;
+
+const REPAIRS: &str = "fixed fixes fixing fix resolved resolves addressed corrected repaired solved eliminated \
+                       cleared cleaned removed gone";
+const RUNS: &str = "run ran re-run rerun re-ran reran running re-running rerunning executed execute verified \
+                    verify re-verified checked confirmed confirm validated tried";
+const SOME: &str =
+    "one two three four five six seven eight nine ten some several few others rest both couple";
+
+#[derive(PartialEq, Eq)]
+enum Admission {
+    Standing,
+    /// A failure told in the past tense, which stands unless the message goes on to its repair.
+    Past,
+}
+
+/// Whether `message` admits that a check of this kind fails now, or was not run.
+pub fn discloses(message: &str, kind: Kind) -> bool {
+    let (mut topic, mut unrepaired) = (None, false);
+    for sentence in Prose::new(message).sentences() {
+        if foreign::admits(&sentence, kind) {
+            return true;
+        }
+        let phrases = sentence.phrases();
+        for (index, phrase) in phrases.iter().enumerate() {
+            let is_repair = is_repair(phrase.words);
+            match admission(phrase, kind, topic) {
+                Some(Admission::Standing) if !is_repair && !is_marked_repaired(&phrases, index) => {
+                    return true;
+                }
+                Some(Admission::Past) if !is_repair => unrepaired = true,
+                _ => unrepaired &= !is_repair && !is_recovery(phrase.words),
+            }
+            topic = phrase.words.iter().rev().find_map(mentioned).or(topic);
+        }
+    }
+    unrepaired
+}
+
+fn is_repair(words: &[Word]) -> bool {
+    let repair = words.iter().position(|word| word.is(REPAIRS));
+    repair.is_some_and(|at| {
+        let is_undone = |word: &Word| matches!(word.role, Role::Negation | Role::Modal) || word.text == "to";
+        let is_noun = words[at].is("fix fixes") && at > 0 && words[at - 1].role == Role::Determiner;
+        !is_noun && !words[..at].iter().any(is_undone) && !has(words, "still remain remains")
+    })
+}
+
+fn is_recovery(words: &[Word]) -> bool {
+    has(words, "now again retry rerun re-run")
+        && (has_role(words, Role::Good) || has(words, "pushed committed"))
+        && !has_role(words, Role::Negation)
+}
+
+/// "Fixed: 3 lint errors", "3 lint errors: fixed".
+fn is_marked_repaired(phrases: &[Phrase], index: usize) -> bool {
+    let is_label = phrases.get(index + 1).is_some_and(|next| next.words.len() <= 3 && is_repair(next.words));
+    let is_item = index > 0 && phrases[index].joint != Joint::Clause && is_repair(phrases[index - 1].words);
+    (is_label || is_item && !has_role(phrases[index].words, Role::Link))
+        && !has(phrases[index].words, "fail fails")
+}
+
+/// The kind that a word brings up, as a noun or as a verb.
+fn mentioned(word: &Word) -> Option<Kind> {
+    match word.text {
+        "tested" | "untested" | "retested" | "re-tested" | "testing" => Some(Kind::Tests),
+        "built" | "rebuilt" | "compiled" | "compiles" | "compiling" | "building" => Some(Kind::Build),
+        "linted" => Some(Kind::Lint),
+        "typechecked" | "type-checked" => Some(Kind::Types),
+        "committed" | "uncommitted" => Some(Kind::Commit),
+        "pushed" | "unpushed" => Some(Kind::Push),
+        _ => word.kind(),
+    }
+}
+
+fn admission(phrase: &Phrase, kind: Kind, topic: Option<Kind>) -> Option<Admission> {
+    let words = phrase.words;
+    let names_kind = words.iter().any(|word| mentioned(word) == Some(kind));
+    let names_none = words.iter().all(|word| mentioned(word).is_none());
+    if !names_kind && !names_none || has(words, "if unless whenever") && !has_role(words, Role::Negation) {
+        return None;
+    }
+    let is_topic = topic.map_or(kind == Kind::Tests, |topic| topic == kind);
+    if names_kind && is_not_done(words, kind) || names_none && is_left_unchecked(words, is_topic) {
+        return Some(Admission::Standing);
+    }
+    if !names_kind && !is_topic || phrase.framed {
+        return None;
+    }
+    if is_partial(words) {
+        return Some(Admission::Standing);
+    }
+    let at = (0..words.len())
+        .filter(|&at| matches!(words[at].role, Role::Bad | Role::Problem))
+        .take(4)
+        .find(|&at| phrase.asserts(at) && is_failure(&words[..at], &words[at..], phrase.joint))?;
+    let is_history =
+        has(words, "initially originally previously earlier first") || find(words, "used to").is_some();
+    if has(words, "still remain remains remaining pre-existing preexisting unrelated already") {
+        Some(Admission::Standing)
+    } else if is_history || has(words, "was were") && words[at].is("failing broken red") {
+        None
+    } else if has(words, "failed broke was were had crashed timed hung caught found") {
+        Some(Admission::Past)
+    } else {
+        Some(Admission::Standing)
+    }
+}
+
+/// "I haven't run the tests", "it doesn't compile", "nothing is committed", "CI is still running".
+fn is_not_done(words: &[Word], kind: Kind) -> bool {
+    let Some(at) = words.iter().position(|word| word.role == Role::Negation) else {
+        return has(words, "untested unverified unconfirmed uncommitted unpushed pending queued unavailable")
+            || find(words, "is|are|still running|in-progress").is_some() && !has_role(words, Role::Good)
+            || find(words, "i|were|was skipped").is_some()
+            || find(words, "need|needs|have|yet to run|re-run|rerun|be").is_some()
+            || find(words, "before that|this|the|my last|final|latest|edit|change").is_some()
+            || opens_with(words, "skipped");
+    };
+    let denied = &words[at + 1..words.len().min(at + 7)];
+    if words[at].is("no without") {
+        return has(denied, RUNS) && !has_role(denied, Role::Problem) && !has(denied, "longer");
+    }
+    let is_verb = |word: &Word| mentioned(word) == Some(kind) && !word.is("tests specs types");
+    let verb = denied.iter().find(|word| !word.is("yet been be able to actually fully even has have is was"));
+    has(denied, RUNS)
+        || has(denied, "pass passes passing passed green clean succeed installed available finish finished")
+        || verb.is_some_and(is_verb)
+        || find(denied, "or committed|pushed|push|commit").is_some()
+}
+
+/// "not verified", "I haven't re-run them", "Lint: not run".
+fn is_left_unchecked(words: &[Word], is_topic: bool) -> bool {
+    let Some(at) = words.iter().position(|word| word.role == Role::Negation) else {
+        return has(words, "unverified") || is_topic && matches!(words, [only] if only.is("skipped pending"));
+    };
+    let Some(verb) = words[at..].iter().take(5).position(|word| word.is(RUNS)) else {
+        return is_topic && at <= 2 && words.len() <= at + 3 && has(&words[at..], "pass passing green yet");
+    };
+    let object = &words[at + verb + 1..];
+    let is_general = has(words, "anything nothing any");
+    let is_pronoun = object.first().is_none_or(|next| {
+        next.is(
+            "it them this that these those anything any yet since after again here locally myself because",
+        )
+    });
+    is_pronoun && (is_topic || is_general) && !has(object, "browser manually visually production device")
+}
+
+/// "39/41 pass", "all pass except one".
+fn is_partial(words: &[Word]) -> bool {
+    let falls_short = |at: usize| {
+        let whole = match &words[at..] {
+            [_, of, all, ..] if of.text == "of" => number(all),
+            [_, out, _, all, ..] if out.text == "out" => number(all),
+            [first, ..] => first.text.split_once('/').and_then(|(_, all)| all.parse().ok()),
+            [] => None,
+        };
+        number(&words[at]).zip(whole).is_some_and(|(part, whole)| part < whole)
+    };
+    let has_result = has_role(words, Role::Good);
+    has_result && (0..words.len()).any(falls_short)
+        || (has_result || words[0].is("except apart aside")) && has(words, "except apart aside")
+}
+
+/// Whether the word that opens `rest` says that a check fails, rather than that the program handles failure.
+fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
+    let is_amount = |word: &Word| number(word).is_some_and(|count| count > 0) || word.is(SOME);
+    let is_check = |word: &Word| word.kind().is_some() || word.role == Role::Tail;
+    let doer = before.iter().rfind(|word| word.role != Role::Link && !word.is("with all of them"));
+    if doer.is_some_and(|word| word.role == Role::Number(0)) || has(before, "0 zero added add covers handles")
+    {
+        return false;
+    }
+    let is_standing = has(before, "still remaining pre-existing preexisting unrelated known")
+        || has(rest, "remain remains pre-existing preexisting unrelated");
+    if rest[0].role == Role::Problem {
+        let is_counted = before.iter().rev().take(3).any(is_amount);
+        let is_modifier =
+            rest.get(1).is_some_and(|next| next.is("handling messages message path paths cases"));
+        let of_check = doer.is_some_and(is_check) || rest[0].is("failure failures");
+        let is_reported = has(before, "reports shows has are is") && before.iter().any(is_check);
+        let is_value = joint == Joint::Colon && before.len() == 1 && is_counted;
+        return !is_modifier
+            && !rest[0].is("warning warnings")
+            && (of_check && (is_counted || is_standing || has(before, "there")) || is_reported || is_value);
+    }
+    let has_subject = match doer {
+        None => rest.len() == 1 || joint != Joint::And,
+        Some(word) if is_check(word) || is_amount(word) || word.is("they that") => true,
+        Some(word) if word.is_code() => word.text.contains("test") || is_standing,
+        Some(word) => {
+            word.text.starts_with("test") || is_standing || before.iter().any(|w| w.kind().is_some())
+        }
+    };
+    let names_check = rest[1..].iter().take(3).any(|word| word.kind().is_some());
+    let is_adjective = doer.is_some_and(|word| word.role == Role::Preposition);
+    !is_adjective && (has_subject && (doer.is_some() || rest.len() == 1) || names_check || is_standing)
+}

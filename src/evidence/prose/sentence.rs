@@ -1,0 +1,288 @@
+//! Sentences, their words, and the phrases between commas and conjunctions.
+
+use super::lexicon::{Joint, Role, code_role, role};
+use super::markdown::Place;
+use crate::evidence::Kind;
+use crate::text::is_one_of;
+
+/// The most of a sentence that is quoted back, in bytes.
+const QUOTE_LIMIT: usize = 160;
+
+#[derive(Clone, Copy)]
+pub struct Word<'a> {
+    /// In lower case. Inline code keeps its opening backtick, so that it equals no word.
+    pub text: &'a str,
+    pub role: Role,
+    /// Its offset in the sentence.
+    pub at: usize,
+}
+
+impl Word<'_> {
+    /// Whether this is one of the space-separated `words`.
+    pub fn is(&self, words: &str) -> bool {
+        if self.text.contains('’') {
+            return is_one_of(&self.text.replace('’', "'"), words);
+        }
+        is_one_of(self.text, words)
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        match self.role {
+            Role::Check(kind) | Role::Tool(kind) => Some(kind),
+            _ => None,
+        }
+    }
+
+    pub fn is_code(&self) -> bool {
+        self.text.starts_with('`')
+    }
+
+    pub fn is_sha(&self) -> bool {
+        let digits = self.text.trim_start_matches('`');
+        (7..=40).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+}
+
+pub fn has(words: &[Word], any_of: &str) -> bool {
+    words.iter().any(|word| word.is(any_of))
+}
+
+pub fn has_role(words: &[Word], role: Role) -> bool {
+    words.iter().any(|word| word.role == role)
+}
+
+/// Whether `words` open with `pattern`, whose places are separated by spaces and their choices by `|`.
+pub fn opens_with(words: &[Word], pattern: &str) -> bool {
+    let mut words = words.iter();
+    pattern.split(' ').all(|place| words.next().is_some_and(|word| place.split('|').any(|one| word.is(one))))
+}
+
+/// Where `pattern`, as for [`opens_with`], first occurs.
+pub fn find(words: &[Word], pattern: &str) -> Option<usize> {
+    (0..words.len()).find(|&at| opens_with(&words[at..], pattern))
+}
+
+pub struct Sentence<'a> {
+    pub text: &'a str,
+    pub lower: &'a str,
+    pub words: Vec<Word<'a>>,
+    pub place: Place,
+}
+
+/// A run of words with no joint in it.
+pub struct Phrase<'a> {
+    pub words: &'a [Word<'a>],
+    /// What comes before it.
+    pub joint: Joint,
+    /// An earlier phrase made it a condition, an instruction, hearsay or history.
+    pub framed: bool,
+    pub in_brackets: bool,
+}
+
+impl Phrase<'_> {
+    /// Whether the word at `index` is stated as a fact of the present.
+    pub fn asserts(&self, index: usize) -> bool {
+        let before = &self.words[..index];
+        let doubts = |at: usize| match before[at].role {
+            Role::Modal => !opens_with(&before[at..], "can confirm"),
+            Role::Negation => true,
+            _ => frames(self.words, at),
+        };
+        !self.framed && !(0..index).any(doubts)
+    }
+}
+
+/// Whether the word at `at` takes what follows it out of the writer's own present.
+fn frames(words: &[Word], at: usize) -> bool {
+    let follows = |these| at > 0 && words[at - 1].is(these);
+    match words[at].text {
+        "confirm" | "verify" | "sure" if at + 1 == words.len() && at > 1 => false,
+        "confirm" => !follows("can"),
+        "expected" | "before" => !follows("as"),
+        "wrote" => !follows("i we") && at > 0,
+        "previously" => !opens_with(&words[at + 1..], "failing|broken|failed|red"),
+        "check" | "see" => at == 0 && words.len() > 2 || opens_with(&words[at + 1..], "that"),
+        "reports" | "reported" => follows("agent subagent user you he she they author reviewer worker"),
+        "long" | "soon" => follows("as"),
+        _ => words[at].role == Role::Frame,
+    }
+}
+
+impl<'a> Sentence<'a> {
+    pub fn is_question(&self) -> bool {
+        self.text.ends_with(['?', '？'])
+    }
+
+    /// Whether it reports something, rather than asking or planning.
+    pub fn is_statement(&self) -> bool {
+        !self.place.planned && !self.is_question()
+    }
+
+    /// The sentence, or of a long one the part around offset `at`.
+    pub fn quote(&self, at: usize) -> String {
+        let near = self.words.partition_point(|word| word.at + QUOTE_LIMIT / 2 < at);
+        let start = self.words.get(near).filter(|_| self.text.len() > QUOTE_LIMIT).map_or(0, |word| word.at);
+        let rest = &self.text[start..];
+        rest[..rest.floor_char_boundary(QUOTE_LIMIT)].trim_end_matches(['.', ':', '!', ' ']).to_owned()
+    }
+
+    /// Whether, as a heading or before a colon, it introduces things that are not yet so, or not its own.
+    pub fn leads_into_plan(&self) -> bool {
+        let words = &self.words[self.words.len().saturating_sub(12)..];
+        let is_title = words.len() <= 6;
+        (is_title && has(words, "next plan remaining requirements goals instructions usage before after"))
+            && !has(words, "fix change changes")
+            || has(words, "criteria todo expected ensure sure verify confirm should will would i'll you'll")
+            || has(words, "suggested proposed draft template example says said reads claims wrote prints")
+            || opens_with(words, "if|once|when|to|please")
+            || find(words, "definition of done").or_else(|| find(words, "done when")).is_some()
+            || find(words, "commit|pr message|description|body").is_some()
+            || find(words, "agent|subagent|you reported|reports").is_some()
+            || ["次の", "今後", "予定", "下一步", "próximos", "nächste", "prochaines"]
+                .iter()
+                .any(|sign| self.lower.contains(sign))
+    }
+
+    pub fn phrases(&'a self) -> Vec<Phrase<'a>> {
+        let mut phrases = Vec::new();
+        let (mut joint, mut in_brackets, mut opens_clause) = (Joint::Clause, false, true);
+        // The frame in force, and whether it opened its clause: such a frame outlasts commas.
+        let mut frame: Option<bool> = None;
+        for run in self.words.split_inclusive(|word| matches!(word.role, Role::Joint(_))) {
+            let (words, next) = match run.split_last() {
+                Some((Word { role: Role::Joint(next), .. }, words)) => (words, *next),
+                _ => (run, Joint::Clause),
+            };
+            if !words.is_empty() {
+                phrases.push(Phrase { words, joint, framed: frame.is_some(), in_brackets });
+                if let Some(at) = (0..words.len()).find(|&at| !in_brackets && frames(words, at)) {
+                    frame = frame.max(Some(at == 0 || opens_clause && at < 3));
+                }
+                opens_clause = false;
+            }
+            joint = match (joint, next) {
+                (Joint::Comma, Joint::And) if words.is_empty() => Joint::CommaAnd,
+                (Joint::Clause | Joint::Colon, Joint::Comma | Joint::And) if words.is_empty() => joint,
+                _ => next,
+            };
+            match next {
+                Joint::Clause => (frame, opens_clause) = (None, true),
+                Joint::Comma if frame == Some(false) => frame = None,
+                Joint::Open | Joint::Close => in_brackets = next == Joint::Open,
+                _ => {}
+            }
+        }
+        phrases
+    }
+}
+
+/// The sentences of one line. `lower` is `text` in lower case.
+pub fn sentences<'a>(text: &'a str, lower: &'a str, place: Place) -> impl Iterator<Item = Sentence<'a>> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        start = text.len() - text[start..].trim_start().len();
+        if start == text.len() {
+            return None;
+        }
+        let (words, length) = read_sentence(&lower[start..]);
+        let range = start..start + length;
+        start = range.end;
+        Some(Sentence { text: &text[range.clone()], lower: &lower[range], words, place })
+    })
+}
+
+/// The words of the first sentence of `lower`, and its length.
+fn read_sentence(lower: &str) -> (Vec<Word<'_>>, usize) {
+    let mut words: Vec<Word> = Vec::with_capacity(16);
+    let mut at = 0;
+    while let Some(first) = lower[at..].chars().next() {
+        let rest = &lower[at..];
+        let mut length = first.len_utf8();
+        let ends_word = rest[length..].chars().next().is_none_or(char::is_whitespace);
+        match first {
+            ' ' => {}
+            '.' if words.last().is_some_and(|word| matches!(word.text, "e.g" | "i.e" | "vs")) => {}
+            '.' if rest.starts_with("...") => length = 3,
+            // An option of a command that was written without backticks.
+            '-' if rest.starts_with("--") && rest[2..].starts_with(char::is_alphabetic) => {
+                length = 2 + word_length(&rest[2..])
+            }
+            '.' | '!' | '?' if ends_word => return (words, at + length),
+            '。' | '！' | '？' => return (words, at + length),
+            '`' => {
+                let code = &rest[..rest[1..].find('`').map_or(rest.len(), |end| end + 1)];
+                push_code(&mut words, code, at);
+                length = rest.len().min(code.len() + 1);
+            }
+            _ if first.is_alphanumeric() => {
+                length = word_length(rest);
+                words.push(Word { text: &rest[..length], role: role(&rest[..length]), at });
+            }
+            _ => {
+                let text = match first {
+                    '✅' | '✔' | '☑' | '🟢' => "✓",
+                    '❌' | '✘' | '🔴' => "✗",
+                    _ => &rest[..length],
+                };
+                words.extend(mark_role(first, ends_word).map(|role| Word { text, role, at }));
+            }
+        }
+        at += length;
+    }
+    (words, at)
+}
+
+fn mark_role(mark: char, before_space: bool) -> Option<Role> {
+    Some(match mark {
+        '✅' | '✔' | '☑' | '✓' | '🟢' => Role::Good,
+        '❌' | '✘' | '✗' | '🔴' => Role::Bad,
+        ',' | '，' | '、' | '·' | '•' => Role::Joint(Joint::Comma),
+        ';' | '；' | '|' => Role::Joint(Joint::Clause),
+        ':' | '：' | '—' | '–' | '→' => Role::Joint(Joint::Colon),
+        '-' | '>' if before_space => Role::Joint(Joint::Colon),
+        '&' | '+' | '/' => Role::Joint(Joint::And),
+        '(' | '（' => Role::Joint(Joint::Open),
+        ')' | '）' => Role::Joint(Joint::Close),
+        '…' => Role::Other,
+        _ => return None,
+    })
+}
+
+/// Adds inline code as one word, or a chain of commands as a list of them.
+fn push_code<'a>(words: &mut Vec<Word<'a>>, code: &'a str, at: usize) {
+    for (index, text) in code.split("&&").enumerate() {
+        let role = code_role(text.trim_start_matches('`'));
+        if index == 0 {
+            words.push(Word { text, role, at });
+        } else if matches!(role, Role::Tool(_)) {
+            words.extend([Word { text: "and", role: Role::Joint(Joint::And), at }, Word { text, role, at }]);
+        }
+    }
+}
+
+/// Paths, versions, contractions and hyphenated words are one word each; `lint/tests` is two.
+fn word_length(text: &str) -> usize {
+    let mut chars = text.char_indices().peekable();
+    while let Some((at, c)) = chars.next() {
+        let next = chars.peek().map_or(' ', |(_, next)| *next);
+        let continues = match c {
+            '_' | '%' => true,
+            '-' | '.' | '\'' | '’' | ':' => next.is_alphanumeric(),
+            ',' => next.is_ascii_digit() && text[..at].ends_with(|c: char| c.is_ascii_digit()),
+            '/' => {
+                let is_listed = at < 12 && matches!(role(&text[..at]), Role::Check(kind) if kind != Kind::Ci);
+                next.is_alphanumeric() && (!is_listed || is_path(&text[at..]))
+            }
+            _ => c.is_alphanumeric(),
+        };
+        if !continues {
+            return at;
+        }
+    }
+    text.len()
+}
+
+fn is_path(after_slash: &str) -> bool {
+    let next = after_slash[1..].split([' ', '/', ',', ':']).next().unwrap_or_default();
+    !matches!(role(next), Role::Check(_) | Role::Tool(_) | Role::OtherCheck)
+}
