@@ -7,6 +7,8 @@ pub mod lines;
 mod lock;
 pub mod paths;
 pub mod process;
+pub mod processes;
+pub mod scheduler;
 
 pub use env::{Env, Millis, minutes};
 pub use lock::Lock;
