@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::report::{Report, local_time};
 use crate::checks::{self, Class};
-use crate::os::Env;
+use crate::os::{Env, Millis};
 use crate::settings::Skips;
 
 #[derive(clap::Args)]
@@ -21,7 +21,8 @@ pub struct Skip {
 }
 
 impl Skip {
-    pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
+    /// Returns the check's name, and when it resumes.
+    pub fn pause(&self, env: &Env) -> Result<(&str, Millis)> {
         let name = &self.check;
         ensure!(
             name == "all" || checks::named(name)?.class != Class::Notice,
@@ -31,7 +32,11 @@ impl Skip {
         let until = length.and_then(|length| env.now.checked_add(length.as_millis().try_into().ok()?));
         let until = until.context("--ttl takes a positive number of minutes")?;
         Skips::add(env, name, until)?;
+        Ok((name, until))
+    }
 
+    pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
+        let (name, until) = self.pause(env)?;
         let what = if name == "all" { "every check but the safety guards" } else { name };
         report.line(format_args!("{what} is paused until {}", local_time(until)));
         report.json(&json!({"ok": true, "check": name, "until": until}))?;
