@@ -43,7 +43,7 @@ impl Visitor for Watcher<'_> {
                     self.open.push(OpenCall {
                         id: call.id,
                         at: line.at,
-                        is_question: matches!(call.tool, Tool::Ask(_)),
+                        is_question: matches!(call.tool, Tool::Ask(_) | Tool::ProposePlan),
                     });
                 }
                 Entry::Result(id, _) => self.open.retain(|call| call.id != id),

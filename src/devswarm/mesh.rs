@@ -58,6 +58,9 @@ impl<'a> Mesh<'a> {
         if let Some(store) = Store::open(self.env, &self.here.repo_key)? {
             return Ok(self.stored.get_or_init(|| store));
         }
+        if let Some(store) = self.import_on_first_use()? {
+            return Ok(self.stored.get_or_init(|| store));
+        }
         let blank = Store::blank()?;
         Ok(self.blank.get_or_init(|| blank))
     }

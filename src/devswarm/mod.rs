@@ -7,14 +7,17 @@
 pub mod activity;
 pub mod app;
 mod caller;
+pub mod health;
 pub mod hivecontrol;
 pub mod identity;
+pub mod import;
 pub mod inbox;
 pub mod invocation;
 pub mod lifecycle;
 pub mod log;
 mod mesh;
 pub mod native;
+pub mod notices;
 mod refusal;
 mod registry;
 pub mod roster;

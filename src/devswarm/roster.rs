@@ -144,7 +144,7 @@ impl Mesh<'_> {
 
     /// Whether we or the app have archived it.
     pub fn is_archived(&self, row: &Workspace) -> bool {
-        let by_app = || self.app().and_then(|app| app.builder(&row.id)).is_some_and(Builder::is_archived);
+        let by_app = || self.app().and_then(|app| app.builder_of(row)).is_some_and(Builder::is_archived);
         row.archived.is_some() || !row.is_primary && by_app()
     }
 

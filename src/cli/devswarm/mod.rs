@@ -1,11 +1,14 @@
 //! `devswarm`: its verbs answer in JSON, since agents and scripts call them, and exit 2 when they fail.
 
 mod answer;
+mod app;
 mod broadcasts;
+mod health;
 mod inbox;
 mod input;
 mod lifecycle;
 mod registry;
+mod repair;
 mod roster;
 mod send;
 mod wake;
@@ -58,6 +61,12 @@ pub enum Verb {
     WakeWatch(wake::Watch),
     #[command(flatten)]
     Registry(registry::Verb),
+    #[command(flatten)]
+    Health(health::Verb),
+    #[command(flatten)]
+    Repair(repair::Verb),
+    #[command(flatten)]
+    App(app::Verb),
     #[command(flatten)]
     Lifecycle(lifecycle::Verb),
 }
@@ -116,6 +125,9 @@ impl Verb {
             Self::WakeDirective(directive) => directive.run(call),
             Self::WakeWatch(watch) => watch.run(call),
             Self::Registry(verb) => verb.run(call),
+            Self::Health(verb) => verb.run(call),
+            Self::Repair(verb) => verb.run(call),
+            Self::App(verb) => verb.run(call),
             Self::Lifecycle(verb) => verb.run(call),
         }
     }

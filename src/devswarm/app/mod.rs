@@ -1,6 +1,8 @@
 //! What the DevSwarm app knows, from one read-only snapshot of its database.
 
 mod read;
+pub mod sidebar;
+pub mod sync;
 
 use std::cell::OnceCell;
 use std::fs;
@@ -159,7 +161,13 @@ impl Snapshot {
 
     /// The builder that a row stands for: by id or, if its id is not one of the app's, by its worktree.
     pub fn builder_of(&self, row: &Workspace) -> Option<&Builder> {
-        let by_path = || self.builder_at(row.worktree.as_ref().filter(|_| !is_uuid(&row.id))?);
+        let by_path = || {
+            let root = row.worktree.as_ref().filter(|_| !is_uuid(&row.id))?;
+            // One that was made after the row is the path's next tenant.
+            let earlier =
+                self.builders.iter().filter(|it| it.created_at <= row.registered_at && it.is_at(root));
+            self.builder_at(root).or_else(|| earlier.max_by_key(|it| it.created_at))
+        };
         self.builder(&row.id).or_else(by_path)
     }
 

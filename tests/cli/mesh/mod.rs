@@ -1,6 +1,10 @@
 //! The DevSwarm mesh.
 
+mod app;
+mod durability;
+mod health;
 mod identity;
+mod import;
 mod mailbox;
 mod native;
 mod readers;

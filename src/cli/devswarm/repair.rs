@@ -1,0 +1,228 @@
+//! The verbs that import, reconcile and reap. Those that archive or discard only report unless told otherwise.
+
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Answer, Call, input};
+use crate::devswarm::import::{self, Report, Scope};
+use crate::devswarm::store::{ArchivedBy, Workspace};
+use crate::devswarm::{Mesh, Refusal, refuse};
+use crate::settings::keys;
+
+#[derive(clap::Subcommand)]
+#[command(defer = true)]
+pub enum Verb {
+    /// Import the Node plugin's mail and workspaces for this project
+    Migrate {
+        /// Mark the imported mail as read
+        #[arg(long)]
+        mark_read: bool,
+    },
+    /// Import the workspaces that the Node plugin filed under the wrong project
+    MigrateOwnerKeys,
+    /// Fetch every open workspace's mail from DevSwarm's own queue
+    Reconcile {
+        /// Leave the rest for next time after this long; 0 is no limit
+        #[arg(long, value_name = "MS")]
+        budget_ms: Option<u64>,
+    },
+    /// Compare the registry with DevSwarm's list, changing nothing
+    ReconcileRegistry,
+    /// Archive the unlisted workspaces that the app has archived
+    ReconcileActive(Active),
+    /// Archive the workspaces that the supervisor found stale
+    ReapStale {
+        /// Do it, and not only list them
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Save and mark read the imported mail that belongs to no workspace
+    ReapOrphans(Orphans),
+}
+
+#[derive(clap::Args)]
+pub struct Active {
+    /// The ids of the workspaces that are in use, or their beginnings
+    #[arg(long = "active", value_delimiter = ',', value_name = "IDS")]
+    ids: Vec<String>,
+    /// Take more ids from stdin
+    #[arg(long)]
+    stdin: bool,
+    /// Accept an empty list
+    #[arg(long)]
+    allow_empty: bool,
+    /// Do it, and not only list them
+    #[arg(long)]
+    yes: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Orphans {
+    /// Do it, and not only list them
+    #[arg(long)]
+    apply: bool,
+    /// Reap at most this many
+    #[arg(long, value_name = "N", value_parser = input::positive)]
+    max: Option<usize>,
+    /// Apply without a terminal
+    #[arg(long)]
+    i_am_a_human: bool,
+}
+
+impl Verb {
+    pub fn run(self, call: &Call) -> Result<Answer> {
+        let marks_read = || call.settings.get(&keys::MIGRATE_MARK_READ);
+        match self {
+            Self::Migrate { mark_read } => {
+                Ok(imported(&call.mesh()?.import(Scope::Own, mark_read || marks_read())?))
+            }
+            Self::MigrateOwnerKeys => {
+                let mut projects = Vec::new();
+                for worktree in import::misfiled(call.env) {
+                    let mesh = Mesh::at(call.env, call.settings, worktree);
+                    let answer = imported(&mesh.import(Scope::Everywhere, marks_read())?);
+                    projects.push(answer.and(json!({"repoKey": mesh.here.repo_key})).into_json("migrate"));
+                }
+                Ok(each("projects", &projects, "import-failed"))
+            }
+            Self::Reconcile { budget_ms } => reconcile(&call.mesh()?, budget_ms),
+            Self::ReconcileRegistry => drift(&call.mesh()?),
+            Self::ReconcileActive(active) => active.run(&call.mesh()?),
+            Self::ReapStale { yes } => reap_stale(&call.mesh()?, yes),
+            Self::ReapOrphans(orphans) => orphans.run(&call.mesh()?),
+        }
+    }
+}
+
+fn imported(report: &Report) -> Answer {
+    let answer = Answer::of(json!(report));
+    match report.errors.first() {
+        Some(error) => {
+            answer.failing(Refusal::new("import-failed", format!("the rest was imported, but {error}")))
+        }
+        None => answer,
+    }
+}
+
+/// A list of outcomes, which fails if one of them did.
+fn each(name: &str, outcomes: &[Value], reason: &'static str) -> Answer {
+    let answer = Answer::of(json!({"count": outcomes.len(), name: outcomes}));
+    match outcomes.iter().find_map(|outcome| outcome["error"].as_str()) {
+        Some(error) => answer.failing(Refusal::new(reason, error)),
+        None => answer,
+    }
+}
+
+fn brief(row: &Workspace) -> Value {
+    json!({"id": row.id, "worktreePath": row.worktree.as_ref().map(|path| path.to_string_lossy())})
+}
+
+fn reconcile(mesh: &Mesh, budget_ms: Option<u64>) -> Result<Answer> {
+    let budget = budget_ms.unwrap_or_else(|| mesh.settings.get(&keys::RECONCILE_BUDGET_MS));
+    let (mut results, mut deferred) = (Vec::new(), Vec::new());
+    for (row, outcome) in mesh.reconcile((budget > 0).then(|| Duration::from_millis(budget)))? {
+        match outcome {
+            Some(Ok(pulled)) => results.push(Answer::of(brief(&row)).and(json!(pulled)).into_json("pull")),
+            Some(Err(error)) => results.push(Answer::failure(&error).and(brief(&row)).into_json("pull")),
+            None => deferred.push(row.id),
+        }
+    }
+    Ok(each("results", &results, "reconcile-failed").and(json!({"deferred": deferred})))
+}
+
+fn drift(mesh: &Mesh) -> Result<Answer> {
+    let drift = mesh.drift().map_err(|error| match Refusal::of(&error) {
+        it if it.reason.starts_with("hivecontrol") && it.reason != "hivecontrol-shape-unrecognized" => {
+            Refusal { reason: "hivecontrol-unavailable", ..it }
+        }
+        it => it,
+    })?;
+    let moved = drift.moved.iter().map(|(row, it)| json!({"id": row.id, "registryPath": brief(row)["worktreePath"], "appPath": it.worktree_path}));
+    Ok(Answer::of(json!({
+        "driftCount": drift.without_workspace.len() + drift.without_registry.len() + drift.moved.len(),
+        "registryWithoutWorkspace": drift.without_workspace.iter().map(brief).collect::<Vec<_>>(),
+        "workspaceWithoutRegistry": drift.without_registry,
+        "worktreePathMismatch": moved.collect::<Vec<_>>(),
+    })))
+}
+
+impl Active {
+    fn run(mut self, mesh: &Mesh) -> Result<Answer> {
+        if self.stdin {
+            let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | '\u{feff}');
+            self.ids.extend(input::text(None)?.split(is_separator).map(str::to_owned));
+        }
+        let names: Vec<_> = self.ids.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
+        if names.is_empty() && !self.allow_empty {
+            refuse!(
+                "empty-active-list",
+                "no workspace is named as active; pass --active, or --allow-empty if none is"
+            );
+        }
+        let keys: Vec<_> = names.iter().filter_map(|name| Some(mesh.lookup(name).ok()??.key)).collect();
+        let mut rows = mesh.store()?.workspaces()?;
+        rows.retain(|row| {
+            row.is_open()
+                && !row.is_primary
+                && !keys.contains(&row.key)
+                && !names.iter().any(|it| row.id.starts_with(it))
+        });
+        let (doomed, kept): (Vec<_>, Vec<_>) = rows.iter().partition(|row| mesh.is_archived(row));
+        let doing = if self.yes { &doomed[..] } else { &[] };
+        if self.yes {
+            mesh.write(|store| {
+                doing
+                    .iter()
+                    .try_for_each(|row| store.archive(row.key, ArchivedBy::App, mesh.env.now).map(drop))
+            })?;
+        }
+        let shown = |rows: &[&Workspace]| rows.iter().map(|row| brief(row)).collect::<Vec<_>>();
+        let lists = json!({"candidates": shown(&doomed), "archived": shown(doing), "keptNotArchivedInApp": shown(&kept)});
+        Ok(Answer::of(json!({"dryRun": !self.yes})).and(lists))
+    }
+}
+
+fn reap_stale(mesh: &Mesh, applies: bool) -> Result<Answer> {
+    let (mut candidates, mut skipped, mut archived) = (Vec::new(), Vec::new(), Vec::new());
+    for (row, excuse) in mesh.stale_children()? {
+        if let Some(reason) = excuse {
+            skipped.push(json!({"id": row.id, "reason": reason}));
+            continue;
+        }
+        candidates.push(json!({"id": row.id, "status": row.verdict}));
+        archived.extend((applies && mesh.reap_stale(&row)?).then(|| brief(&row)));
+    }
+    Ok(Answer::of(
+        json!({"dryRun": !applies, "candidates": candidates, "skipped": skipped, "archived": archived}),
+    ))
+}
+
+impl Orphans {
+    fn run(self, mesh: &Mesh) -> Result<Answer> {
+        let most = match self.max {
+            _ if !self.apply => 0,
+            _ if mesh.env.var("ANTIHALL_DEVSWARM_AUTOMATION") == Some("1") => {
+                refuse!("automation-refused", "only a person may reap mail")
+            }
+            None => refuse!("max-required", "--apply needs --max N, the most mailboxes that it may reap"),
+            _ if !self.i_am_a_human && !std::io::stdin().is_terminal() => {
+                refuse!(
+                    "human-required",
+                    "only a person may reap mail; ask the user to run this in a terminal"
+                )
+            }
+            Some(most) => most,
+        };
+        let orphans = mesh.orphans()?;
+        let reap = |orphan: &crate::devswarm::health::Orphan| {
+            Ok(json!({"id": orphan.id, "file": mesh.reap_orphan(orphan)?.to_string_lossy()}))
+        };
+        let reaped = orphans.iter().take(most).map(reap).collect::<Result<Vec<_>>>()?;
+        Ok(Answer::of(
+            json!({"dryRun": !self.apply, "count": orphans.len(), "orphans": orphans, "reaped": reaped}),
+        ))
+    }
+}
