@@ -79,6 +79,8 @@ pub enum Tool {
     Ask(Question),
     Task(TaskCall),
     Skill(String),
+    /// Asking the user to approve a plan.
+    ProposePlan,
     /// Stopping the agent or background command with this name or id.
     StopAgent(String),
     MessageAgent(String),

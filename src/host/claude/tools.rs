@@ -92,6 +92,7 @@ pub fn tool(name: &str, input: &str, cwd: &Path) -> Result<Tool> {
             Tool::Ask(Question { header: first.header, text: first.question })
         }
         "TaskStop" => Tool::StopAgent(serde_json::from_str::<Addressed>(input)?.task_id.unwrap_or_default()),
+        "ExitPlanMode" => Tool::ProposePlan,
         "SendMessage" => Tool::MessageAgent(serde_json::from_str::<Addressed>(input)?.to.unwrap_or_default()),
         "Skill" => Tool::Skill(serde_json::from_str::<Addressed>(input)?.skill.unwrap_or_default()),
         _ if name.starts_with("mcp__") => Tool::External(name.to_owned()),
