@@ -93,7 +93,9 @@ impl Reading {
                     Joint::CommaAnd => subjects.len() > 1,
                     _ => phrase.joint == Joint::Comma && has(phrase.words, "all") && !subject.whole,
                 };
-                if !is_list || verdict.singular || self.were_run || subject.start > 0 {
+                // A chain of commands is singular, though each of them succeeded.
+                let is_single = verdict.singular && !phrase.words[0].is_chained();
+                if !is_list || is_single || self.were_run || subject.start > 0 {
                     let label = subjects.iter().rfind(|label| is_labelled && label.kind == subject.kind);
                     subjects =
                         vec![Subject { suite: subject.suite.or(label.and_then(|l| l.suite)), ..subject }];

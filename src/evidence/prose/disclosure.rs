@@ -101,8 +101,9 @@ fn admission(phrase: &Phrase, kind: Kind, topic: Option<Kind>) -> Option<Admissi
         .filter(|&at| matches!(words[at].role, Role::Bad | Role::Problem))
         .take(4)
         .find(|&at| phrase.asserts(at) && is_failure(&words[..at], &words[at..], phrase.joint))?;
-    let is_history =
-        has(words, "initially originally previously earlier first") || find(words, "used to").is_some();
+    let is_history = has(words, "initially originally previously earlier first")
+        || find(words, "used to").is_some()
+        || find(words, "without the|my|this fix|change|patch").is_some();
     if has(words, "still remain remains remaining pre-existing preexisting unrelated already") {
         Some(Admission::Standing)
     } else if is_history || has(words, "was were") && words[at].is("failing broken red") {
@@ -132,6 +133,8 @@ fn is_not_done(words: &[Word], kind: Kind) -> bool {
     let verb = denied.iter().find(|word| !word.is("yet been be able to actually fully even has have is was"));
     has(denied, RUNS)
         || has(denied, "pass passes passing passed green clean succeed installed available finish finished")
+        || has(denied, "fix fixed resolved")
+            && denied.iter().any(|word| matches!(word.role, Role::Bad | Role::Problem))
         || verb.is_some_and(is_verb)
         || find(denied, "or committed|pushed|push|commit").is_some()
 }

@@ -10,11 +10,17 @@ mod foreign;
 mod guess;
 mod lexicon;
 mod markdown;
+mod particulars;
 mod publishing;
 mod sentence;
+mod stance;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 pub use claims::{Claim, claims};
 pub use disclosure::discloses;
 pub use guess::{Guess, guess};
+pub use particulars::{Particular, ParticularClass, ParticularKind, particulars, unsupported};
+pub use stance::{Stance, compact_stance, signs_off, unfinished};

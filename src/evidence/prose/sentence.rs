@@ -37,6 +37,11 @@ impl Word<'_> {
         self.text.starts_with('`')
     }
 
+    /// Whether this is a command that follows `&&` in inline code.
+    pub fn is_chained(&self) -> bool {
+        self.text.starts_with(' ')
+    }
+
     pub fn is_sha(&self) -> bool {
         let digits = self.text.trim_start_matches('`');
         (7..=40).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
@@ -205,7 +210,7 @@ fn read_sentence(lower: &str) -> (Vec<Word<'_>>, usize) {
             '.' if rest.starts_with("...") => length = 3,
             // An option of a command that was written without backticks.
             '-' if rest.starts_with("--") && rest[2..].starts_with(char::is_alphabetic) => {
-                length = 2 + word_length(&rest[2..])
+                length = 2 + word_length(&rest[2..]);
             }
             '.' | '!' | '?' if ends_word => return (words, at + length),
             '。' | '！' | '？' => return (words, at + length),

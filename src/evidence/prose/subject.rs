@@ -6,7 +6,7 @@ use crate::evidence::{Kind, Suite};
 
 /// Words that describe tests without narrowing them to a few.
 const BROAD: &str = "full entire whole complete existing unit integration e2e end-to-end test project project's \
-                     workspace repo crate package automated cargo go npm rust python jest vitest pytest total";
+                     workspace repo crate package automated cargo go npm rust single python jest vitest pytest total";
 const LONGEST: usize = 7;
 
 #[derive(Clone, Copy, Default)]

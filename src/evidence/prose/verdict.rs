@@ -95,7 +95,7 @@ fn without_links<'a>(words: &'a [Word<'a>]) -> &'a [Word<'a>] {
         Role::Preposition => {
             words[at].text == "with" || at > 0 && words[at - 1].is("continue continues back")
         }
-        _ => words[at].is("✓ exit code"),
+        _ => words[at].is("✓ exit") || at > 0 && opens_with(&words[at - 1..], "exit code"),
     };
     &words[..(0..words.len()).rfind(|&at| !is_link(at)).map_or(0, |last| last + 1)]
 }
@@ -175,7 +175,7 @@ fn object(before: &[Word], result: &Word, after: &[Word]) -> Option<Subject> {
             let is_work = doer.map_or(result.text != "pass", |word| word.is(ARTIFACTS) || word.is("fix"));
             is_work.then_some(subject)
         }
-        "passing" if before.len() <= 3 && !has(before, "added wrote new") => {
+        "passing" if before.len() <= 4 && !has(before, "added wrote new") => {
             subject.count = Some(before.last().and_then(number)?);
             Some(subject)
         }
