@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::GitCommand;
 use crate::os::Env;
-use crate::shell::{Delegation, Gap, Invocation, Word};
+use crate::shell::{Delegation, Invocation, Word};
 use crate::text::is_one_of;
 
 const MAX_CHAIN: usize = 10;
@@ -16,7 +16,7 @@ const BUILTINS: &str = "status diff log add commit push pull fetch show branch c
     cherry-pick revert rm mv am apply archive bisect blame bundle check-ignore cherry commit-tree count-objects \
     describe diff-tree for-each-ref format-patch fsck gc hash-object help merge-base merge-tree name-rev notes prune \
     range-diff read-tree reflog rev-list send-pack shortlog show-ref sparse-checkout submodule symbolic-ref \
-    update-index update-ref version write-tree";
+    checkout-index interpret-trailers update-index update-ref version write-tree";
 
 type Table = Vec<(String, String)>;
 
@@ -24,11 +24,13 @@ type Table = Vec<(String, String)>;
 pub struct Aliases<'a> {
     env: &'a Env,
     by_dir: Mutex<HashMap<Option<PathBuf>, Table>>,
+    /// Those that earlier steps of the command define.
+    defined: Mutex<Table>,
 }
 
 impl<'a> Aliases<'a> {
     pub fn new(env: &'a Env) -> Self {
-        Self { env, by_dir: Mutex::default() }
+        Self { env, by_dir: Mutex::default(), defined: Mutex::default() }
     }
 
     pub fn follow(&self, invocation: &Invocation) -> Option<Delegation> {
@@ -43,19 +45,33 @@ impl<'a> Aliases<'a> {
                     command.words.iter().map(|word| word.text.as_str()).skip_while(|word| *word != "foreach");
                 vec![rest.skip(1).skip_while(|word| word.starts_with('-')).collect::<Vec<_>>().join(" ")]
             }
+            "config" => {
+                let (name, body) = command.defined_alias()?;
+                self.defined.lock().ok()?.push((name, body.to_owned()));
+                return None;
+            }
             verb if is_one_of(verb, BUILTINS) => return None,
             verb => return Self::expand(&command, &self.lookup(&command, verb)?).map(Delegation::Instead),
         };
-        let elsewhere = (command.verb == "submodule").then(|| String::from(Gap::Unknown));
-        Some(Delegation::Also(
-            scripts.iter().map(|script| in_shell(&command, elsewhere.clone(), script)).collect(),
-        ))
+        let mut dirs = vec![None];
+        if command.verb == "submodule" {
+            let known = command.repo().map(|repo| repo.submodules()).unwrap_or_default();
+            dirs = known.iter().map(|it| Some(it.root.to_string_lossy().into_owned())).collect();
+            // Those that an earlier step checks out have no work in them yet, but could be pushed from.
+            dirs.extend(known.is_empty().then(|| Some("/dev/null".to_owned())));
+        }
+        let runs =
+            dirs.iter().flat_map(|dir| scripts.iter().map(|script| in_shell(&command, dir.clone(), script)));
+        Some(Delegation::Also(runs.collect()))
     }
 
     fn lookup(&self, command: &GitCommand, verb: &str) -> Option<String> {
         let name = format!("alias.{}", verb.to_ascii_lowercase());
         if let Some((_, body)) = command.config().into_iter().rfind(|(key, _)| *key == name) {
             return Some(body.to_owned());
+        }
+        if let Some((_, body)) = self.defined.lock().ok()?.iter().rfind(|(key, _)| *key == name) {
+            return Some(body.clone());
         }
         let mut by_dir = self.by_dir.lock().ok()?;
         let stored = || command.git(self.env).config(r"^alias\.").unwrap_or_default();

@@ -2,12 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
 use super::{Git, Repo};
 use crate::os::{Env, paths};
 use crate::shell::{Args, Invocation, Script, Syntax, Word};
 
 const GLOBAL: Syntax =
     Syntax::new("-C -c --git-dir --work-tree --namespace --config-env --attr-source").in_order();
+/// The options of `git commit`, and those for a message of the other verbs that take one.
+pub const COMMIT: Syntax = Syntax::new(
+    "-m --message -F --file -C --reuse-message -c --reedit-message -t --template --author --date --trailer \
+     --cleanup --fixup --squash --pathspec-from-file",
+)
+.attached("-S -u");
 
 pub struct GitCommand<'a> {
     pub invocation: &'a Invocation,
@@ -65,6 +73,14 @@ impl<'a> GitCommand<'a> {
             .collect()
     }
 
+    /// The full name, in lower case, and the body of the alias that a `git config` defines.
+    pub fn defined_alias(&self) -> Option<(String, &'a str)> {
+        let operands = (self.verb == "config").then(|| self.args("-f --file --type --comment").operands)?;
+        let mut operands =
+            operands.into_iter().skip_while(|word| !word.text.to_lowercase().starts_with("alias."));
+        Some((operands.next()?.text.to_lowercase(), &operands.next()?.text))
+    }
+
     /// The absolute path that an argument names.
     pub fn path(&self, text: &str) -> Option<PathBuf> {
         Word::from(text).path_from(self.dir.as_deref())
@@ -82,6 +98,15 @@ impl<'a> GitCommand<'a> {
             Some(git_dir) => Some(Repo { root: tree, git_dir }),
             None => Repo::around(&tree),
         }
+    }
+
+    /// What the command prints. The caller must know that it only lists things.
+    pub fn listing(&self, env: &Env) -> Result<Option<String>> {
+        let words = self.words.iter().map(|word| word.text.as_str());
+        // `git diff` would write the index, even without optional locks.
+        let lead = ["-c", "color.ui=never", "-c", "diff.autoRefreshIndex=false", self.verb];
+        let args: Vec<_> = lead.into_iter().chain(words).collect();
+        if self.dir.as_deref().is_some_and(Path::is_dir) { self.git(env).ask(&args) } else { Ok(None) }
     }
 
     /// A way to ask about the repository that it acts on. Its `-c` settings are left out, since they can name

@@ -2,12 +2,15 @@
 
 mod aliases;
 mod command;
+mod history;
 mod pathspec;
 mod query;
 mod repo;
+mod worktree;
 
 pub use aliases::Aliases;
-pub use command::GitCommand;
+pub use command::{COMMIT, GitCommand};
 pub use pathspec::Pathspec;
 pub use query::{Git, StatusEntry};
 pub use repo::Repo;
+pub use worktree::{Difference, Standing};

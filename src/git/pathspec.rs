@@ -32,8 +32,20 @@ impl Pathspec {
 
     /// `path` is from the top of the working tree.
     pub fn matches(&self, path: &str) -> bool {
-        let path = self.root.join(path);
-        let names = |pattern: &PathBuf| path.starts_with(pattern) || self.globs(pattern, &path);
+        self.covers(&self.root.join(path))
+    }
+
+    /// Whether it may name some of what is in the directory, and not the rest.
+    pub fn divides(&self, dir: &Path) -> bool {
+        let is_glob = |pattern: &Path| {
+            pattern.strip_prefix(&self.root).is_ok_and(|it| it.to_string_lossy().contains(['*', '?', '[']))
+        };
+        self.included.iter().chain(&self.excluded).any(|it| it.starts_with(dir) && it != dir || is_glob(it))
+    }
+
+    /// `path` is absolute.
+    pub fn covers(&self, path: &Path) -> bool {
+        let names = |pattern: &PathBuf| path.starts_with(pattern) || self.globs(pattern, path);
         (self.included.is_empty() || self.included.iter().any(names)) && !self.excluded.iter().any(names)
     }
 

@@ -1,10 +1,10 @@
 //! Asking git. Nothing here changes a repository or reaches a remote.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::os::{Env, Millis, process};
 
@@ -12,7 +12,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Git<'a> {
     env: &'a Env,
-    dir: PathBuf,
+    pub(super) dir: PathBuf,
     /// `--git-dir` and `--work-tree`, where a command names them.
     location: Vec<String>,
 }
@@ -45,15 +45,28 @@ impl<'a> Git<'a> {
     }
 
     /// What git prints, or `None` if it exits with an error. `Err` means that it gave no answer.
-    fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+    pub(super) fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+        let output = self.run(args, "")?;
+        Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
+    }
+
+    /// What git prints for a question that must have an answer.
+    pub(super) fn answer(&self, args: &[&str], input: &str) -> Result<String> {
+        let output = self.run(args, input)?;
+        ensure!(output.status.success(), "git says: {}", String::from_utf8_lossy(&output.stderr).trim());
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    pub(super) fn run(&self, args: &[&str], input: &str) -> Result<Output> {
         let mut command = Command::new("git");
         // A directory that the command is yet to make would belong to the repository above it.
         command.arg("-C").arg(self.dir.ancestors().find(|dir| dir.is_dir()).unwrap_or(Path::new("/")));
         command.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]);
+        command.args(["-c", "core.quotePath=false"]);
         command.args(&self.location).args(args).env("LC_ALL", "C").current_dir("/");
-        let output =
-            process::run(&mut command, b"", self.env.patience(PATIENCE)).context("cannot ask git")?;
-        Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
+        // A partial clone would otherwise fetch the objects that it lacks.
+        command.env("GIT_NO_LAZY_FETCH", "1");
+        process::run(&mut command, input.as_bytes(), self.env.patience(PATIENCE)).context("cannot ask git")
     }
 
     /// The settings whose names match a regular expression, lowest priority first.

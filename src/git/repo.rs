@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::os::{files, paths};
+use super::Git;
+use crate::os::{Env, files, paths};
 
 /// One working tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,9 +30,67 @@ impl Repo {
         Some(Self { root: root.to_owned(), git_dir })
     }
 
+    /// A way to ask about it, from the top of its working tree.
+    pub fn git<'e>(&self, env: &'e Env) -> Git<'e> {
+        let git = Git::new(env, &self.root);
+        let location = || {
+            [("--git-dir", &self.git_dir), ("--work-tree", &self.root)]
+                .map(|(it, dir)| format!("{it}={}", dir.display()))
+        };
+        if Self::at(&self.root).as_ref() == Some(self) { git } else { git.located(location().into()) }
+    }
+
+    /// The git directory that all worktrees share.
+    pub fn common_dir(&self) -> PathBuf {
+        paths::join(&self.git_dir, first_line(&self.git_dir.join("commondir")).unwrap_or_default())
+    }
+
+    /// The branch that is checked out.
+    pub fn branch(&self) -> Option<String> {
+        Some(first_line(&self.git_dir.join("HEAD"))?.strip_prefix("ref: refs/heads/")?.to_owned())
+    }
+
+    /// Whether a branch, a tag or a remote's branch has this short name.
+    pub fn has_ref(&self, name: &str) -> bool {
+        let common = self.common_dir();
+        let packed = files::read_text(&common.join("packed-refs")).ok().flatten().unwrap_or_default();
+        let mut refs = ["heads", "tags", "remotes"].into_iter().map(|kind| format!("refs/{kind}/{name}"));
+        refs.any(|it| common.join(&it).is_file() || packed.contains(&format!(" {it}\n")))
+    }
+
+    /// The revisions that uncommitted changes may well have come from: the stash, and what a reset just undid.
+    pub fn recent_copies(&self) -> Vec<&'static str> {
+        let log = files::read_tail(&self.git_dir.join("logs/HEAD"), 1024).unwrap_or_default();
+        let last = String::from_utf8_lossy(&log).lines().next_back().unwrap_or_default().to_owned();
+        let was_reset = last.contains("\treset: moving to ") && !last.ends_with(" HEAD");
+        let has_stash = self.common_dir().join("logs/refs/stash").metadata().is_ok_and(|meta| meta.len() > 0);
+        has_stash.then_some("refs/stash").into_iter().chain(was_reset.then_some("HEAD@{1}")).collect()
+    }
+
+    /// The linked worktree whose path ends in `name`, by which git also knows it.
+    pub fn worktree_ending_in(&self, name: &str) -> Option<Self> {
+        let links = files::matching(&self.common_dir(), "worktrees/*/gitdir");
+        let roots = links
+            .iter()
+            .filter_map(|link| Some(paths::join(link.parent()?, first_line(link)?).parent()?.to_owned()));
+        Self::at(&{ roots }.find(|root| root.ends_with(name))?)
+    }
+
+    /// The submodules that are checked out.
+    pub fn submodules(&self) -> Vec<Self> {
+        let listing = files::read_text(&self.root.join(".gitmodules")).ok().flatten().unwrap_or_default();
+        let settings =
+            listing.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
+        settings.filter_map(|(_, path)| Self::at(&paths::join(&self.root, path.trim()))).collect()
+    }
+
     /// Whether a merge, rebase, cherry-pick or revert is waiting to be finished.
     pub fn is_mid_operation(&self) -> bool {
         let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
         marks.iter().any(|mark| self.git_dir.join(mark).exists())
     }
+}
+
+fn first_line(file: &Path) -> Option<String> {
+    Some(files::read_text(file).ok()??.lines().next()?.to_owned())
 }

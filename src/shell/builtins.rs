@@ -36,6 +36,7 @@ impl Walker<'_> {
     }
 
     pub fn assign(&mut self, assignment: &Assignment, frame: &Frame) {
+        self.subscript(&assignment.target, frame);
         let value = self.assigned_value(assignment, frame);
         self.scope.set(&assignment.target.name, value);
     }

@@ -96,7 +96,7 @@ impl Walker<'_> {
         for part in &pattern.parts {
             match &part.kind {
                 PatternPart::Literal(it) => {
-                    text += &glob::Pattern::escape(it.as_str(&self.source, part.span))
+                    text += &glob::Pattern::escape(it.as_str(&self.source, part.span));
                 }
                 PatternPart::Word(word) => text += &glob::Pattern::escape(&self.scalar(word, frame).text),
                 PatternPart::AnyString if text.ends_with('*') => {}

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use shuck_ast::{
-    BinaryCommand, BinaryOp, CaseCommand, Command, CompoundCommand, ForCommand, IfCommand, Stmt, StmtSeq,
-    WhileCommand,
+    BinaryCommand, BinaryOp, CaseCommand, Command, CompoundCommand, ForCommand, IfCommand, Span, Stmt,
+    StmtSeq, WhileCommand,
 };
 
 use super::walk::{Frame, Walker};
@@ -120,13 +120,14 @@ impl Walker<'_> {
             CompoundCommand::Until(repeat) => self.once(&[&repeat.condition, &repeat.body], &maybe),
             CompoundCommand::Repeat(repeat) => self.once(&[&repeat.body], &maybe),
             CompoundCommand::Always(guarded) => self.once(&[&guarded.body, &guarded.always_body], &maybe),
-            CompoundCommand::ArithmeticFor(repeat) => self.with_unknown_variable(&repeat.body, &maybe),
-            CompoundCommand::Foreach(each) => self.with_unknown_variable(&each.body, &maybe),
-            CompoundCommand::Select(menu) => self.with_unknown_variable(&menu.body, &maybe),
+            CompoundCommand::ArithmeticFor(repeat) => {
+                self.arithmetic([repeat.init_span, repeat.condition_span, repeat.step_span], frame);
+                self.once(&[&repeat.body], &maybe)
+            }
+            CompoundCommand::Foreach(each) => self.with_unknown_variable(&each.words, &each.body, &maybe),
+            CompoundCommand::Select(menu) => self.with_unknown_variable(&menu.words, &menu.body, &maybe),
             CompoundCommand::Arithmetic(sum) => {
-                let source = Rc::clone(&self.source);
-                self.scope.has_hidden_variables = true;
-                self.substitutions_in(sum.expr_span.map_or("", |span| span.slice(&source)), frame);
+                self.arithmetic([sum.expr_span], frame);
                 String::new()
             }
         };
@@ -138,7 +139,14 @@ impl Walker<'_> {
         bodies.iter().map(|body| self.perhaps(|walker| walker.sequence(body, frame))).collect()
     }
 
-    fn with_unknown_variable(&mut self, body: &StmtSeq, frame: &Frame) -> String {
+    fn arithmetic(&mut self, spans: impl IntoIterator<Item = Option<Span>>, frame: &Frame) {
+        let source = Rc::clone(&self.source);
+        self.scope.has_hidden_variables = true;
+        spans.into_iter().flatten().for_each(|span| self.substitutions_in(span.slice(&source), frame));
+    }
+
+    fn with_unknown_variable(&mut self, words: &[shuck_ast::Word], body: &StmtSeq, frame: &Frame) -> String {
+        self.evaluate(words, frame);
         self.scope.has_hidden_variables = true;
         self.once(&[body], frame)
     }

@@ -1,10 +1,14 @@
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use serde_json::Value;
 
 use super::*;
+use crate::os::process;
 
 fn resolved(command: &str) -> Script {
     resolve(command, Path::new("/project"), &Env::bare(Path::new("/home/me"), 0))
@@ -182,4 +186,97 @@ proptest! {
             prop_assert!(invocation.index == index && !invocation.words.is_empty());
         }
     }
+}
+
+/// One layer of syntax around a command, where `@` stands for the command and `%` for it in single quotes.
+const LAYERS: [&str; 20] = [
+    "a && @",
+    "a || { @\n}",
+    "( @\n) | a",
+    "a \"$( @\n)\"",
+    "v=$( @\n)",
+    "a <( @\n)",
+    "if a; then @\nfi",
+    "if @\nthen a; fi",
+    "while a; do @\ndone",
+    "for i in 1; do @\ndone",
+    "case $v in a) a;; *) @\n;; esac",
+    "a <<'E'\n\"'(\nE\n@",
+    "# it's a comment\n@",
+    "a ';' \"&&\" \\| é; @",
+    "[[ -n $( @\n) ]]",
+    "a \"${v:-$( @\n)}\"",
+    "sh -c %",
+    "eval %",
+    "sudo -u me timeout 5 bash -ec %",
+    "echo % | bash",
+];
+
+fn layered(layers: &[&str], core: &str) -> String {
+    layers.iter().fold(core.to_owned(), |inner, layer| {
+        let quoted = format!("'{}'", inner.replace('\'', r"'\''"));
+        if layer.contains('@') { layer.replace('@', &inner) } else { layer.replace('%', &quoted) }
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), cases: 400, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_command_is_found_with_its_words_under_any_layers(
+        layers in prop::collection::vec(prop::sample::select(&LAYERS[..]), 0..5),
+        word in r#"[a-zé \t;&|<>(){}#$`*"\\]{0,8}"#,
+    ) {
+        let command = layered(&layers, &format!("x '{word}'"));
+        let script = resolved(&command);
+        let is_found = script.invocations.iter().any(|it| it.texts() == ["x", &word]);
+        prop_assert!(is_found || script.unparsed.is_some(), "{command}");
+    }
+}
+
+/// The programs that shfmt's syntax tree names outright.
+fn called(node: &Value, programs: &mut BTreeSet<String>) {
+    let name = node.pointer("/Args/0/Parts/0/Value").filter(|_| node["Type"] == "CallExpr");
+    programs.extend(name.and_then(Value::as_str).map(str::to_owned));
+    match node {
+        Value::Array(items) => items.iter().for_each(|item| called(item, programs)),
+        Value::Object(fields) => fields.values().for_each(|field| called(field, programs)),
+        _ => {}
+    }
+}
+
+#[test]
+#[ignore = "needs shfmt"]
+fn finds_every_command_that_shfmt_finds() {
+    let cores = [
+        "x",
+        "x 2>&1 >$(y) <<<`z`",
+        "v=($(x) \"$(y)\") z",
+        "export v=$(x) w=`y`; ! z |& w",
+        "x <<E\n$(y) `z` \\$(w) ${v:=$(u)}\nE",
+        "x $((1 + $(y))) ${v/$(z)/$(w)} ${v:$(u):$(t)} ${v%$(s)} ${v[$(r)]}",
+        "v[$(x)]=1; (( $(y) )); for ((i = $(z); i < $(w); i++)); do u; done",
+        "case $(x) in $(y) | b) z;& c) w;;& esac",
+        "select v in $(x); do y; done; until z; do w; done",
+        "f() { x; }; function g { y; }; f; g; time z; coproc w",
+        "x {a,b} @{u} '{' \\{ a#b $# ${#v} $'\\'' ; y",
+    ];
+    let pairs = LAYERS.iter().flat_map(|layer| cores.map(|core| layered(&[layer], core)));
+    let mut missed = Vec::new();
+    for command in pairs {
+        let shfmt =
+            process::run(Command::new("shfmt").arg("--to-json"), command.as_bytes(), Duration::from_mins(1));
+        let mut programs = BTreeSet::new();
+        called(
+            &serde_json::from_slice(&shfmt.expect("shfmt is installed").stdout).expect(&command),
+            &mut programs,
+        );
+        let script = resolved(&command);
+        for invocation in &script.invocations {
+            programs.retain(|it| it != invocation.program() && !invocation.wrappers.contains(it));
+        }
+        programs.retain(|name| name != "f" && name != "g");
+        missed.extend((!programs.is_empty()).then(|| format!("{programs:?} in {command:?}")));
+    }
+    assert!(missed.is_empty(), "{}", missed.join("\n"));
 }

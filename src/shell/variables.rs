@@ -53,11 +53,26 @@ impl Walker<'_> {
 
     pub fn parameter(&mut self, parameter: &ParameterExpansion, frame: &Frame) -> Rc<[Word]> {
         match parameter.bourne() {
-            Some(Bourne::Access { reference }) => self.reference(reference),
+            Some(Bourne::Access { reference }) => {
+                self.subscript(reference, frame);
+                self.reference(reference)
+            }
             Some(Bourne::Operation { reference, operator, operand_word_ast, .. }) => {
                 self.operation(reference, operator, operand_word_ast.as_deref(), frame)
             }
+            Some(Bourne::Slice { offset_word_ast, length_word_ast, .. }) => {
+                self.evaluate([&**offset_word_ast].into_iter().chain(length_word_ast.as_deref()), frame);
+                unknown()
+            }
             _ => unknown(),
+        }
+    }
+
+    /// Runs the substitutions in `name[…]`.
+    pub fn subscript(&mut self, reference: &VarRef, frame: &Frame) {
+        let source = Rc::clone(&self.source);
+        if let Some(subscript) = &reference.subscript {
+            self.substitutions_in(subscript.text.slice(&source), frame);
         }
     }
 
@@ -82,6 +97,12 @@ impl Walker<'_> {
             ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::Error if !is_empty => value,
             ParameterOp::Error if value.iter().all(|word| word.text.is_empty()) => {
                 self.jump_to(Jump::Exit);
+                unknown()
+            }
+            ParameterOp::ReplaceFirst { pattern, replacement_word_ast, .. }
+            | ParameterOp::ReplaceAll { pattern, replacement_word_ast, .. } => {
+                self.pattern(pattern, frame);
+                self.evaluate([&**replacement_word_ast], frame);
                 unknown()
             }
             ParameterOp::RemovePrefixShort { pattern }

@@ -192,11 +192,10 @@ impl<'a> Walker<'a> {
         match redirect.kind {
             RedirectKind::HereString => frame.stdin = Input::Text(format!("{}\n", target.text).into()),
             RedirectKind::Input if redirect.fd.unwrap_or(0) == 0 => frame.stdin = Input::File(path),
-            RedirectKind::DupOutput if names_descriptor => {
-                if redirect.fd.unwrap_or(1) == 1 && target.text == "2" {
-                    frame.stdout = Sink::Result;
-                }
+            RedirectKind::DupOutput if redirect.fd.unwrap_or(1) == 1 && target.text == "2" => {
+                frame.stdout = Sink::Result;
             }
+            RedirectKind::DupOutput if names_descriptor => {}
             RedirectKind::Output
             | RedirectKind::Clobber
             | RedirectKind::Append

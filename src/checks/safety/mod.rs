@@ -1,5 +1,6 @@
 //! The guards that protect work from loss.
 
+mod data_guard;
 mod git_guard;
 mod git_stash_guard;
 
@@ -7,4 +8,4 @@ pub use git_guard::judge_text_alone;
 
 use super::{Check, quoted};
 
-pub static CHECKS: &[&Check] = &[&git_guard::CHECK, &git_stash_guard::CHECK];
+pub static CHECKS: &[&Check] = &[&git_guard::CHECK, &git_stash_guard::CHECK, &data_guard::CHECK];

@@ -8,6 +8,9 @@ table! {
         .env("ANTIHALL_GIT_GUARD")
         .plugin_option()
         .risky(TurningOff, "agents will be able to force-push and to delete remote branches");
+    DATA_GUARD: bool = Key::flag("safety.dataGuard", true, "Stop commands that would destroy the only copy of some work")
+        .env("ANTIHALL_DATA_GUARD")
+        .risky(TurningOff, "agents will be able to destroy uncommitted work and files outside the project");
 
     SELF_CREDIT: bool = Key::flag("guards.selfCredit", true, "Have git-guard stop AI credit in commits and on GitHub")
         .risky(TurningOff, "agents will be able to credit themselves in commits and pull requests");

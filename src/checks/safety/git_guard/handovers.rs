@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 
-use super::messages::COMMIT;
 use crate::checks::{Context, Verdict};
-use crate::git::{GitCommand, Pathspec, Repo, StatusEntry};
+use crate::git::{COMMIT, GitCommand, Pathspec, Repo, StatusEntry};
 use crate::os::paths;
 use crate::text::{excerpt, list};
 

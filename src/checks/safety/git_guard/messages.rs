@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::credit::{self, Medium};
 use crate::checks::quoted;
 use crate::checks::{Context, Verdict};
-use crate::git::{Git, GitCommand};
+use crate::git::{COMMIT, Git, GitCommand};
 use crate::os::Env;
 use crate::settings::keys;
 use crate::shell::{Args, Gap, Invocation, Reader, Script, Syntax};
@@ -13,11 +13,6 @@ use crate::text::{is_one_of, list};
 
 const COMMITTING: &str = "commit merge rebase cherry-pick revert am pull commit-tree";
 const RECENT_MS: i64 = 15 * 60_000;
-pub const COMMIT: Syntax = Syntax::new(
-    "-m --message -F --file -C --reuse-message -c --reedit-message -t --template --author --date --trailer \
-     --cleanup --fixup --squash --pathspec-from-file",
-)
-.attached("-S -u");
 const GH: Syntax = Syntax::new(
     "-t --title -b --body -F --body-file -n --notes --notes-file -c --comment --subject -R --repo -B --base -H \
      --head -l --label -a --assignee --search -q --jq",
@@ -44,7 +39,7 @@ fn refuse(line: &str) -> Verdict {
 }
 
 fn judge_git(env: Option<&Env>, script: &Script, command: &GitCommand) -> Option<Verdict> {
-    if !is_one_of(command.verb, COMMITTING) && !is_one_of(command.verb, "tag notes") {
+    if !is_one_of(command.verb, COMMITTING) && !is_one_of(command.verb, "tag notes interpret-trailers") {
         return None;
     }
     let args = COMMIT.parse(command.words);

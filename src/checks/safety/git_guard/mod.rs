@@ -61,11 +61,8 @@ fn mentions_harm(words: &[&str]) -> bool {
 
 /// Defining an alias for a blocked command is as good as running it.
 fn defined_alias(ctx: &Context) -> Option<Verdict> {
-    GitCommand::all(ctx.script()).filter(|command| command.verb == "config").find_map(|command| {
-        let args = command.args("-f --file --type --comment");
-        let mut operands =
-            args.operands.iter().skip_while(|word| !word.text.to_lowercase().starts_with("alias."));
-        let body = &operands.nth(1)?.text;
+    GitCommand::all(ctx.script()).find_map(|command| {
+        let (_, body) = command.defined_alias()?;
         let text = body.strip_prefix('!').map_or_else(|| format!("git {body}"), str::to_owned);
         let Verdict::Block(block) = judge(ctx, &shell::resolve(&text, &ctx.event.cwd, ctx.env))? else {
             return None;

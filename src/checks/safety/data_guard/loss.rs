@@ -1,0 +1,61 @@
+//! What would be lost, and how the agent is told.
+
+use crate::checks::Verdict;
+use crate::text::excerpt;
+
+/// How many losses a message names.
+pub const NAMED: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Changed,
+    Untracked,
+    Ignored,
+    /// No repository covers it.
+    Unversioned,
+    Repository,
+    Commits,
+    Stash,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Loss {
+    pub name: String,
+    pub cause: Cause,
+}
+
+impl Cause {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Changed => "uncommitted changes",
+            Self::Untracked => "untracked",
+            Self::Ignored => "ignored, and no build remakes it",
+            Self::Unversioned => "in no repository",
+            Self::Repository => "a repository",
+            Self::Commits => "commits that are neither merged nor pushed",
+            Self::Stash => "changes that are nowhere else",
+        }
+    }
+
+    /// The step after which the same command passes.
+    fn rescue(self, may_stash: bool) -> &'static str {
+        match self {
+            Self::Changed | Self::Untracked if may_stash => "save it first with `git stash -u` or a commit",
+            Self::Changed | Self::Untracked => "commit it first",
+            Self::Ignored | Self::Unversioned | Self::Repository => "move it to a safe place first",
+            Self::Commits => "merge, push or tag the commits first",
+            Self::Stash => "keep it first with `git branch NAME STASH`",
+        }
+    }
+}
+
+pub fn verdict(losses: &[Loss], may_stash: impl FnOnce() -> bool) -> Verdict {
+    let Some(first) = losses.first() else { return Verdict::Pass };
+    let name = |loss: &Loss| format!("{} ({})", excerpt(&loss.name, 120), loss.cause.label());
+    let names = losses.iter().take(NAMED).map(name).collect::<Vec<_>>().join(", ");
+    let more = if losses.len() > NAMED { " and more" } else { "" };
+    Verdict::block(
+        format!("this would destroy the only copy of {names}{more}."),
+        format!("{}; otherwise the user decides.", first.cause.rescue(may_stash())),
+    )
+}

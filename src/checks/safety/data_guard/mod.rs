@@ -1,0 +1,77 @@
+//! data-guard: stops a command only when, with the disk and the repository as they are, it would lose work.
+//!
+//! The command is rehearsed (`probe`), read as `steps` and `git_steps`, and played on a model of the disk (`world`,
+//! `timeline`), of each working `tree` and of each repository's `refs`. `disposable` knows what needs no guarding.
+
+mod disposable;
+mod git_steps;
+mod loss;
+mod probe;
+mod refs;
+mod steps;
+mod timeline;
+mod tree;
+mod world;
+
+use anyhow::Result;
+
+use self::steps::{Step, Target};
+use self::world::World;
+use crate::checks::{Check, Class, Context, Example, Verdict};
+use crate::host::{Change, FileEdit, Sample, Tool, Trigger};
+use crate::settings::keys;
+use crate::text::{excerpt, is_one_of};
+
+pub static CHECK: Check = Check {
+    name: "data-guard",
+    purpose: "Stops a command that would destroy the only copy of some work",
+    triggers: &[Trigger::Shell, Trigger::Edit],
+    switch: Some(&keys::DATA_GUARD.spec),
+    class: Class::Safety,
+    fires: Example::of(&[Sample::Shell("git clean -fd")]).after("echo draft > notes.md"),
+    passes: Example::of(&[Sample::Shell("git stash -u && git clean -fd")]).after("echo draft > notes.md"),
+    run,
+};
+
+fn run(ctx: &Context) -> Result<Verdict> {
+    let verdict = match ctx.event.tool() {
+        Some(Tool::Edit(edits)) => judge_edits(ctx, edits),
+        _ => judge_command(ctx),
+    };
+    // Only a destructive call gets as far as asking, so without an answer it must not run.
+    Ok(verdict.unwrap_or_else(|error| {
+        let fact = format!("cannot tell what this would destroy: {}.", excerpt(&format!("{error:#}"), 200));
+        Verdict::block(fact, "name fewer paths, or ask the user.")
+    }))
+}
+
+fn judge_edits(ctx: &Context, edits: &[FileEdit]) -> Result<Verdict> {
+    // A patch that deletes a file and adds it again only rewrites it.
+    let is_rewritten =
+        |it: &FileEdit| edits.iter().any(|to| to.path == it.path && matches!(to.change, Change::Write(_)));
+    let deleted = edits.iter().filter(|edit| matches!(edit.change, Change::Delete) && !is_rewritten(edit));
+    let targets: Vec<_> = deleted.map(|edit| Target::at(&edit.path)).collect();
+    if targets.is_empty() {
+        return Ok(Verdict::Pass);
+    }
+    let named = targets.iter().map(|target| target.path.clone()).collect();
+    World::new(ctx, named).play(&[Step::Remove { targets, recursive: false }])
+}
+
+fn judge_command(ctx: &Context) -> Result<Verdict> {
+    if let Some(refusal) = ctx.refuse_unread(mentions_harm) {
+        return Ok(refusal);
+    }
+    let suspects: Vec<_> = ctx.script().invocations.iter().filter(|it| steps::may_destroy(it, ctx)).collect();
+    if suspects.is_empty() {
+        return Ok(Verdict::Pass);
+    }
+    let script = probe::rehearse(ctx, &suspects)?;
+    let named = suspects.iter().flat_map(|it| it.args().iter().filter_map(|word| Target::of(it, word)));
+    World::new(ctx, named.map(|target| target.path).collect()).play(&steps::all(&script, ctx))
+}
+
+fn mentions_harm(words: &[&str]) -> bool {
+    let has = |names| words.iter().any(|word| is_one_of(word.rsplit('/').next().unwrap_or(word), names));
+    has("rm shred rimraf -delete") || has("git") && has("--hard checkout restore clean -D drop clear")
+}

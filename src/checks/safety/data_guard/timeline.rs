@@ -1,0 +1,101 @@
+//! What a command copies and removes, and so which copies are still there when it ends.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::Gitignore;
+
+use super::git_steps::{Action, Stash};
+use super::steps::Step;
+use crate::os::paths;
+
+/// A file is followed through this many copies of copies.
+const MAX_HOPS: usize = 3;
+
+/// Times are the numbers of steps.
+#[derive(Default)]
+pub struct Timeline {
+    copies: HashMap<PathBuf, Vec<(usize, PathBuf)>>,
+    removals: HashMap<PathBuf, Vec<usize>>,
+    /// Where `git clean` would take what earlier steps put there, and what it spares.
+    sweeps: Vec<(usize, PathBuf, Gitignore)>,
+}
+
+impl Timeline {
+    pub fn of(steps: &[Step]) -> Self {
+        let mut timeline = Self::default();
+        let mut is_git_told = false;
+        for (at, step) in steps.iter().enumerate() {
+            match step {
+                Step::Remove { targets, .. } => {
+                    for target in targets {
+                        timeline.remove(at, &target.path);
+                    }
+                }
+                Step::Copy { pairs, moves } => {
+                    for (from, to) in pairs {
+                        timeline.copies.entry(from.clone()).or_default().push((at, to.clone()));
+                        if *moves {
+                            timeline.remove(at, from);
+                        }
+                    }
+                }
+                Step::Git(git) => match &git.action {
+                    Action::Add(_) | Action::Stash(Stash::Push(..)) => is_git_told = true,
+                    Action::Clean(clean) if clean.takes[0] && !is_git_told => {
+                        let swept = git.paths.iter().filter_map(|word| git.command.path(&word.text));
+                        timeline.sweeps.extend(
+                            swept
+                                .map(|dir| paths::real(&dir))
+                                .map(|dir| (at, dir.clone(), clean.rules(&dir))),
+                        );
+                    }
+                    _ => {}
+                },
+            }
+        }
+        timeline
+    }
+
+    pub fn remove(&mut self, at: usize, path: &Path) {
+        self.removals.entry(path.to_owned()).or_default().push(at);
+    }
+
+    fn removals_of(&self, path: &Path) -> impl Iterator<Item = usize> {
+        path.ancestors().filter_map(|part| self.removals.get(part)).flatten().copied()
+    }
+
+    pub fn is_removed_by(&self, path: &Path, at: usize) -> bool {
+        self.removals_of(path).any(|removed| removed <= at)
+    }
+
+    /// Whether a copy of `path` that was made by then outlasts the command.
+    pub fn is_copied_by(&self, path: &Path, at: usize) -> bool {
+        self.is_copied(path, &(0..=at), MAX_HOPS)
+    }
+
+    /// Whether what a step writes to `path` outlasts the command.
+    pub fn lasts(&self, path: &Path, written: usize) -> bool {
+        self.lasts_within(path, written, MAX_HOPS)
+    }
+
+    fn is_copied(&self, path: &Path, during: &RangeInclusive<usize>, hops: usize) -> bool {
+        let mut sources =
+            path.ancestors().filter_map(|from| Some((path.strip_prefix(from).ok()?, self.copies.get(from)?)));
+        hops > 0
+            && sources.any(|(below, copies)| {
+                let mut copies = copies.iter().filter(|(at, _)| during.contains(at)).take(16);
+                copies.any(|(at, to)| self.lasts_within(&paths::join(to, below), *at, hops - 1))
+            })
+    }
+
+    fn lasts_within(&self, path: &Path, written: usize, hops: usize) -> bool {
+        let takes = |dir, spared: &Gitignore| {
+            path.starts_with(dir) && !spared.matched_path_or_any_parents(path, false).is_ignore()
+        };
+        let sweeps = self.sweeps.iter().filter(|(_, dir, spared)| takes(dir, spared)).map(|(at, ..)| *at);
+        let end = self.removals_of(path).chain(sweeps).filter(|&removed| removed > written).min();
+        end.is_none_or(|end| self.is_copied(path, &(written + 1..=end), hops))
+    }
+}

@@ -1,0 +1,88 @@
+//! How a working tree differs from its index and from `HEAD`.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Git;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// In `HEAD` and in the index.
+    Committed,
+    /// In the index only.
+    Added,
+    Conflicted,
+    Submodule,
+    Untracked,
+    Ignored,
+}
+
+/// A file, or a whole directory that git does not track.
+#[derive(Clone, Debug)]
+pub struct Difference {
+    /// From the top of the working tree.
+    pub path: PathBuf,
+    pub standing: Standing,
+    /// The index holds content that `HEAD` lacks. A deletion, a rename or a new mode is no content.
+    pub is_staged: bool,
+    /// The disk holds content that the index lacks.
+    pub is_unstaged: bool,
+}
+
+impl Git<'_> {
+    pub fn differences(&self) -> Result<Vec<Difference>> {
+        let options = "status --porcelain=v2 -z --no-renames --untracked-files=normal --ignored=matching";
+        let listing = self.answer(&options.split(' ').collect::<Vec<_>>(), "")?;
+        let changed = listing.split('\0').filter(|line| line.starts_with('1'));
+        let committed = changed.filter_map(|line| line.split(' ').nth(6)).collect();
+        Ok(listing.split('\0').filter_map(|line| difference(line, &committed)).collect())
+    }
+
+    /// The tracked files that are not on disk what they are in `revision`.
+    pub fn differing_from(&self, revision: &str) -> Result<Vec<String>> {
+        // Counting lines makes git compare content, where a list of names would go by timestamps.
+        let counts = self.names(&["diff-index", "--numstat", "-z", revision, "--"])?;
+        Ok(counts.iter().filter_map(|line| line.splitn(3, '\t').nth(2)).map(str::to_owned).collect())
+    }
+
+    /// The files in which two revisions differ.
+    pub fn changed_between(&self, old: &str, new: &str) -> Result<Vec<String>> {
+        self.names(&["diff-tree", "-r", "--name-only", "-z", "--diff-filter=d", "--end-of-options", old, new])
+    }
+
+    /// The files that `revision` has and the index lacks. None if there is no such revision.
+    pub fn brought_by(&self, revision: &str) -> Result<Vec<String>> {
+        let options = ["diff-index", "--cached", "--name-only", "-z", "--diff-filter=D", "--end-of-options"];
+        let listing = self.ask(&[&options[..], &[revision, "--"]].concat())?.unwrap_or_default();
+        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    fn names(&self, args: &[&str]) -> Result<Vec<String>> {
+        Ok(self.answer(args, "")?.split_terminator('\0').map(str::to_owned).collect())
+    }
+}
+
+fn difference(line: &str, committed: &HashSet<&str>) -> Option<Difference> {
+    let (kind, rest) = line.split_once(' ')?;
+    let (path, standing, is_staged, is_unstaged) = match kind {
+        "?" => (rest, Standing::Untracked, false, true),
+        "!" => (rest, Standing::Ignored, false, true),
+        "u" => (rest.splitn(10, ' ').last()?, Standing::Conflicted, false, false),
+        "1" => match rest.splitn(8, ' ').collect::<Vec<_>>()[..] {
+            [_, state, .., path] if state.starts_with('S') => {
+                (path, Standing::Submodule, false, state.contains(['M', 'U']))
+            }
+            [codes, .., indexed, path] => (
+                path,
+                if codes.contains('A') { Standing::Added } else { Standing::Committed },
+                codes.starts_with(['M', 'A', 'T']) && !committed.contains(indexed),
+                codes.ends_with(['M', 'A', 'T']),
+            ),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(Difference { path: path.trim_end_matches('/').into(), standing, is_staged, is_unstaged })
+}
