@@ -68,9 +68,11 @@ fn is_denied_by(command_line: &str) -> bool {
 
 fn codex_has_agents(config: &Path) -> Option<bool> {
     let text = files::read_text(config).ok()??;
-    // Most files do not mention it, and need no parsing.
-    let config: toml::Table = text.contains("multi_agent").then(|| text.parse())?.ok()?;
-    config.get("features")?.get("multi_agent")?.as_bool()
+    // Most files mention neither key, and need no parsing.
+    let config: toml::Table = text.contains("agent").then(|| text.parse())?.ok()?;
+    let flag = |table: &str, key: &str| config.get(table)?.get(key)?.as_bool();
+    // The feature governs only the older models' tool.
+    flag("agents", "enabled").or_else(|| flag("features", "multi_agent"))
 }
 
 #[cfg(test)]

@@ -99,9 +99,14 @@ impl Rules<'_, '_> {
 
     /// The client's memory, plans and scratchpad.
     fn is_clients(&self, path: &Path) -> bool {
-        let claude = self.ctx.env.claude_dir();
-        plainly_below(path, &claude.join("projects")).is_some_and(|it| glob_matches("*/memory/**", it))
-            || has_extension(path, "md") && plainly_below(path, &claude.join("plans")).is_some()
+        // Resolving links takes a system call for each directory, so the path's names are looked at first.
+        let below = |name: &str| {
+            path.iter()
+                .any(|part| part == name)
+                .then(|| plainly_below(path, &self.ctx.env.claude_dir().join(name)))?
+        };
+        below("projects").is_some_and(|relative| glob_matches("*/memory/**", relative))
+            || has_extension(path, "md") && below("plans").is_some()
             || self.places.is_in_scratchpad(path)
     }
 
@@ -133,7 +138,7 @@ impl Rules<'_, '_> {
     fn explain(&self, path: &Path, refusal: &Refusal) -> Verdict {
         let shown =
             |path: &Path| path.strip_prefix(&self.ctx.event.cwd).unwrap_or(path).display().to_string();
-        let (name, handovers) = (quoted(&shown(path)), self.handover_directory());
+        let name = quoted(&shown(path));
         match refusal {
             Refusal::AllowFile => Verdict::block(
                 format!(
@@ -141,7 +146,10 @@ impl Rules<'_, '_> {
                 ),
                 "show the user the change; they make it and run `anti-hall trust-edit-allow`.",
             ),
-            Refusal::StrayHandover if self.refusal(&handovers.join("HANDOVER.md")).is_none() => {
+            Refusal::StrayHandover
+                if let handovers = self.handover_directory()
+                    && self.refusal(&handovers.join("HANDOVER.md")).is_none() =>
+            {
                 Verdict::block(
                     format!("{name} would be a new handover where the next session does not look."),
                     format!("write it in `{}/`.", excerpt(&shown(&handovers), 300)),

@@ -31,9 +31,11 @@ impl<'a> Places<'a> {
     }
 
     pub fn is_in_project(&self, path: &Path) -> bool {
-        let real = paths::real(path);
-        let holds = |root: &PathBuf| path.starts_with(root) || real.starts_with(paths::real(root));
-        self.projects.iter().any(holds) && !self.is_temp(path)
+        let is_linked_in = || {
+            let real = paths::real(path);
+            self.projects.iter().any(|root| real.starts_with(paths::real(root)))
+        };
+        (self.projects.iter().any(|root| path.starts_with(root)) || is_linked_in()) && !self.is_temp(path)
     }
 
     /// A project or a home that lies in temp is not temp.
@@ -53,6 +55,9 @@ impl<'a> Places<'a> {
         let event = self.event;
         let project = event.transcript.as_deref().and_then(|transcript| transcript.parent()?.file_name());
         let Some((project, session)) = project.zip(event.session.as_deref()) else { return false };
+        if !path.iter().any(|part| part == "scratchpad") {
+            return false;
+        }
         let user = format!("claude-{}", rustix::process::getuid().as_raw());
         [self.env.temp_dir(), "/tmp".as_ref(), "/private/tmp".as_ref()].iter().any(|temp| {
             plainly_below(path, &temp.join(&user).join(project).join(session).join("scratchpad")).is_some()

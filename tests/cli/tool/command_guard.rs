@@ -114,7 +114,7 @@ fn one_bounded_test_run_is_allowed() {
         npx vitest run a.test.ts | grep -m 3 FAIL
         jest a.test.js | tail && ctest -R parser | tail
         cargo test -p core parser::tests -- --nocapture 2>&1 | tail
-        go test -count 1 -run '^TestOne$' | tail
+        go test ./pkg -count 1 -run '^TestOne$' | tail
         git clone --depth 1 https://example.com/r $TMPDIR/r 2>&1 | tail -1",
     );
     blocks(
@@ -143,6 +143,7 @@ fn one_bounded_test_run_is_allowed() {
         ctest -R '.*' | tail
         cargo test -p core | tail
         go test -run TestOne ./... | tail
+        go test -run TestOne ./a ./b | tail
         git clone --depth 1 https://example.com/r vendor | tail
         git clone --depth 1 https://example.com/r /tmpfiles/r | tail
         git clone --depth 1 -c core.sshCommand=x https://example.com/r $TMPDIR/r | tail
@@ -328,6 +329,8 @@ fn a_session_without_a_spawn_tool_does_the_work_itself() {
     assert!(home.hook(work()).is_silent());
 
     assert_eq!(said(&home.hook(on_codex(&home, "cli", work()))), Said::Block);
-    home.write("../.codex/config.toml", "[features]\nmulti_agent = false\n");
-    assert!(home.hook(on_codex(&home, "cli", work())).is_silent());
+    for config in ["[agents]\nenabled = false\n", "features.multi_agent = false\n"] {
+        home.write("../.codex/config.toml", config);
+        assert!(home.hook(on_codex(&home, "cli", work())).is_silent(), "{config}");
+    }
 }

@@ -67,7 +67,7 @@ pub fn nearest(invocation: &Invocation) -> Option<&'static str> {
         ("node", "--test") => "node --test one.test.js 2>&1 | tail -20",
         ("ctest", _) => "ctest -R one_test 2>&1 | tail -20",
         ("cargo", "test") => "cargo test one_test 2>&1 | tail -20",
-        ("go", "test") => "go test -run TestOne 2>&1 | tail -20",
+        ("go", "test") => "go test ./pkg -run TestOne 2>&1 | tail -20",
         ("git", "clone") => "git clone --depth 1 https://host/repo /tmp/repo 2>&1 | tail -3",
         _ => return None,
     })
@@ -97,9 +97,10 @@ fn is_name(text: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || "_-:/.".contains(c))
 }
 
-/// Go's long options have one dash, so they are not getopt's.
+/// One test of one package. Go's long options have one dash, so they are not getopt's.
 fn names_go_test(words: &[Word]) -> bool {
     let mut name = None;
+    let mut packages = Vec::new();
     let mut texts = words.iter().map(|word| word.text.as_str());
     while let Some(text) = texts.next() {
         let (option, value) =
@@ -107,11 +108,14 @@ fn names_go_test(words: &[Word]) -> bool {
         match option {
             "-run" | "--run" => name = value.or_else(|| texts.next()),
             "-count" | "-timeout" | "-tags" | "-parallel" | "-p" if value.is_none() => drop(texts.next()),
-            _ if option.starts_with('-') || text == "." => {}
-            _ => return false,
+            _ if option.starts_with('-') => {}
+            _ => packages.push(text),
         }
     }
     name.is_some_and(is_name)
+        && packages.len() <= 1
+        && !packages.concat().contains('*')
+        && !packages.concat().contains("...")
 }
 
 fn is_shallow_clone(git: &GitCommand, places: &Places) -> bool {
