@@ -8,7 +8,17 @@ use crate::os::Env;
 use crate::settings::{self, Settings, Source, Spec, keys};
 
 /// The switches for delegation, routing and task bookkeeping. Each is on by default.
-static TEAMWORK: &[&Spec] = &[&keys::VERIFY_FIRST_ORCHESTRATION.spec];
+static TEAMWORK: &[&Spec] = &[
+    &keys::VERIFY_FIRST_ORCHESTRATION.spec,
+    &keys::COMMAND_GUARD.spec,
+    &keys::EDIT_GUARD.spec,
+    &keys::MODEL_ROUTING.spec,
+    &keys::TASK_TRACKER.spec,
+    &keys::TASK_GUARD.spec,
+    &keys::TASKLIST_GUARD.spec,
+    &keys::TASK_LIFECYCLE_LOG.spec,
+    &keys::CODEX_NUDGE.spec,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

@@ -1,6 +1,5 @@
 //! Checks at the end of a turn, in the order in which their reasons are merged.
 
-
 use super::{Check, carry, task};
 
 pub static CHECKS: &[&Check] = &[

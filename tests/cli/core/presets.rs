@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::home::before;
 
 const TASK_TOOLS: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 
@@ -38,6 +39,29 @@ fn solo_drops_delegation_and_keeps_the_guards_until_team_is_chosen() {
     install(&home, &["--preset", "team"]).ok();
     assert!(is_told_to_delegate(&home));
     assert_eq!(read_json(&home, OUR_SETTINGS), json!({"guards": {"stashGuard": true}}));
+}
+
+#[test]
+fn a_solo_main_thread_may_build_edit_and_spawn_as_it_likes() {
+    let home = Home::new().with("CLAUDE_CODE_ENTRYPOINT", "cli");
+    let calls = [
+        bash("cargo build"),
+        before("Write", &json!({"file_path": home.project.join("src/app.txt"), "content": ""})),
+        before("Agent", &json!({"description": "Run tests", "prompt": "Run tests."})),
+    ];
+    for (preset, is_refused) in [("solo", false), ("team", true)] {
+        install(&home, &["--claude", "--preset", preset]).ok();
+        for call in &calls {
+            assert_eq!(home.hook(call.clone()).block().is_some(), is_refused, "{preset}: {call}");
+        }
+    }
+}
+
+#[test]
+fn a_mix_of_the_users_own_is_called_one_and_a_variable_that_overrides_a_preset_is_named() {
+    let home = with_clients().with("ANTIHALL_CODEX_NUDGE", "1");
+    assert_says(&install(&home, &["--preset", "solo"]).ok().stdout, "ANTIHALL_CODEX_NUDGE overrides");
+    assert_says(&install(&home, &[]).ok().stdout, "a mix of the two");
 }
 
 #[test]
