@@ -2,13 +2,15 @@
 
 use crate::harness::{Machine, Script, Session, on_each_client};
 
-pub const PROTOCOL: &str = "VERIFY-FIRST";
+/// Not the heading alone, which the short reminders have too.
+pub const PROTOCOL: &str = "VERIFY-FIRST. No claim without evidence";
 const DELEGATION_RULES: &str = "ORCHESTRATION";
 
 on_each_client!(
     a_headless_session_and_its_subagent_are_shown_the_protocol,
     an_interactive_session_and_its_subagent_are_shown_the_protocol,
     later_prompts_do_not_repeat_the_protocol,
+    a_resumed_session_has_the_protocol_once,
     the_protocol_is_shown_again_after_compaction,
     the_team_preset_gives_the_delegation_rules,
     the_solo_preset_leaves_out_the_delegation_rules,
@@ -46,8 +48,21 @@ fn later_prompts_do_not_repeat_the_protocol(machine: &Machine) {
     assert_eq!(second.main()[0].count(PROTOCOL), 1);
 }
 
+fn a_resumed_session_has_the_protocol_once(machine: &Machine) {
+    machine.install(&[]);
+    let mut session = machine.headless();
+    session.ask("Good morning.", Script::new().say("Hello."));
+
+    let turn = session.ask("Are you there?", Script::new().say("Hello."));
+
+    assert!(turn.main()[0].shows("Good morning."));
+    assert_eq!(turn.main()[0].count(PROTOCOL), 1);
+}
+
 fn the_protocol_is_shown_again_after_compaction(machine: &Machine) {
     machine.install(&[]);
+    // It would keep the turn that fills the context going.
+    machine.anti_hall(&["settings", "set", "autoHandover.enabled", "off"]);
     let mut session = machine.interactive();
     session.ask("Good morning.", Script::new().say("Hello."));
     session.ask("Fill the context.", Script::new().say("It is full.").using_tokens(990_000));
