@@ -143,6 +143,7 @@ impl<'a> Sentence<'a> {
             || find(words, "definition of done").or_else(|| find(words, "done when")).is_some()
             || find(words, "commit|pr message|description|body").is_some()
             || find(words, "agent|subagent|you reported|reports").is_some()
+            || retells_history(words)
             || ["次の", "今後", "予定", "下一步", "próximos", "nächste", "prochaines"]
                 .iter()
                 .any(|sign| self.lower.contains(sign))
@@ -179,6 +180,13 @@ impl<'a> Sentence<'a> {
         }
         phrases
     }
+}
+
+/// Whether a lead-in introduces what happened in some other session.
+fn retells_history(words: &[Word]) -> bool {
+    matches!(words, [first, Word { role: Role::Number(_), .. }, ..] if first.text == "session")
+        || find(words, "previous|earlier|prior|last|that|other session|sessions").is_some()
+        || words.len() <= 3 && has(words, "history timeline")
 }
 
 /// The sentences of one line. `lower` is `text` in lower case.
