@@ -14,8 +14,7 @@ pub struct Check {
     /// The setting that turns it off.
     pub switch: Option<&'static Spec>,
     pub class: Class,
-    /// Doctor runs both examples through the installed hook, and the reference page shows them. A check that
-    /// only records has no steps in `fires`.
+    /// Doctor runs both examples through the installed hook, and the reference page shows them.
     pub fires: Example,
     pub passes: Example,
     pub run: fn(&Context) -> Result<Verdict>,

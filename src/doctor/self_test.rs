@@ -17,10 +17,6 @@ const NEW_REPOSITORY: &str = "mkdir project && cd project && git init -q && echo
 
 pub fn self_tests(env: &Env, binary: &Path) -> Vec<Finding> {
     let try_out = |check: &Check| -> Result<String> {
-        if check.fires.steps.is_empty() {
-            ensure!(play(env, binary, check, &check.passes)?.is_none(), "spoke, though it only records");
-            return Ok("runs, and only records".to_owned());
-        }
         let spoke = play(env, binary, check, &check.fires)?;
         let last = |example: &Example| example.steps.last().map(|step| step.describe()).unwrap_or_default();
         let action = spoke.ok_or_else(|| anyhow::anyhow!("stayed silent when {}", last(&check.fires)))?;

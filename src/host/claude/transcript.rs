@@ -130,11 +130,17 @@ pub fn read(text: &str, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
     Some(Line { at: row.timestamp.and_then(timestamp), cwd: row.cwd, entries })
 }
 
-/// Text that the client files as the user's.
+/// Text that the client files as the user's, its own or a peer's.
 fn is_clients_own(text: &str) -> bool {
-    ["<local-command-", "[Request interrupted", "<system-reminder>", "Stop hook feedback:"]
-        .iter()
-        .any(|lead| text.starts_with(lead))
+    [
+        "<local-command-",
+        "[Request interrupted",
+        "<system-reminder>",
+        "Stop hook feedback:",
+        "<teammate-message",
+    ]
+    .iter()
+    .any(|lead| text.starts_with(lead))
 }
 
 /// The transcripts of a session's subagents, each with its agent's id.
