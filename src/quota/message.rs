@@ -5,11 +5,12 @@ use chrono::{DateTime, Days, Local, NaiveDateTime, NaiveTime, TimeZone, Utc};
 use crate::os::Millis;
 use crate::text::{excerpt, is_one_of};
 
-const USED_UP: &str = "exceeded exhausted reached hit depleted insufficient out used";
-/// With one of these in it, a sentence supposes, denies or describes code.
+/// Before the mention, one of these makes it a supposition, a denial or a description of code.
 const DISCUSSION: &str = "if when whenever once unless until before after whether should would could may might can \
     not no never without isn wasn hasn didn handle handles handled handling returns raises throws retries ignores \
     test tests case path branch function logic check checks middleware client clients users";
+/// What a refusal goes on with. Any other word makes the mention part of a longer thought.
+const SEQUELS: &str = "for on please try and so today";
 /// A refusal is short.
 const MAX_WORDS: usize = 24;
 
@@ -33,30 +34,31 @@ pub fn refusal(text: &str, written: Millis) -> Option<Refusal> {
 }
 
 fn is_refusal(sentence: &str) -> bool {
-    // "May" can be the month of a retry time.
     let claim = &sentence[..retry_clause(sentence).map_or(sentence.len(), |(at, _)| at)];
-    let words: Vec<_> = claim.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
-    let is_subject = |at: usize| {
-        words[at] == "quota"
-            || is_one_of(words[at], "limit limits") && at > 0 && is_one_of(words[at - 1], "rate usage")
+    // "could not run: quota exceeded" reports one, so each clause is read alone.
+    let mut clauses = claim.split([':', ';', '(', '—']).flat_map(|clause| clause.split(" because "));
+    claim.split_whitespace().count() <= MAX_WORDS && clauses.any(says_used_up)
+}
+
+fn says_used_up(clause: &str) -> bool {
+    let words: Vec<_> = clause.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let follows = |at: usize, firsts: &str| at > 0 && is_one_of(words[at - 1], firsts);
+    let is_subject = |&at: &usize| match words[at] {
+        "limit" | "limits" => follows(at, "rate usage"),
+        word => word == "quota",
     };
-    let is_used_up = |at: usize| {
-        words[at.saturating_sub(4)..words.len().min(at + 4)].iter().enumerate().any(|(index, word)| {
-            let next = words.get(at.saturating_sub(4) + index + 1).copied();
-            match *word {
-                "out" => next == Some("of"),
-                "used" => next == Some("up"),
-                word => is_one_of(word, USED_UP),
-            }
+    let is_used_up = |&at: &usize| match words[at] {
+        "of" => follows(at, "out"),
+        "up" => follows(at, "used"),
+        word => is_one_of(word, "exceeded exhausted reached hit depleted insufficient"),
+    };
+    (0..words.len()).filter(is_subject).any(|subject| {
+        let near = subject.saturating_sub(4)..words.len().min(subject + 5);
+        near.filter(is_used_up).map(|verb| verb.max(subject)).any(|end| {
+            !words[..end].iter().any(|word| is_one_of(word, DISCUSSION))
+                && words.get(end + 1).is_none_or(|next| is_one_of(next, SEQUELS))
         })
-    };
-    let Some(subject) = (0..words.len()).find(|&at| is_subject(at) && is_used_up(at)) else { return false };
-    // "could not run: quota exceeded" reports one, so a denial counts only in the subject's own clause.
-    let own_clause =
-        claim.split([':', ';', '(', '—']).find(|clause| clause.contains(words[subject])).unwrap_or(claim);
-    let own_clause = own_clause.rsplit(" because ").next().unwrap_or(own_clause);
-    words.len() <= MAX_WORDS
-        && !own_clause.split(|c: char| !c.is_alphabetic()).any(|word| is_one_of(word, DISCUSSION))
+    })
 }
 
 /// Where the words that introduce a retry time start, and what follows them.

@@ -43,6 +43,8 @@ fn an_outage_lasts_until_the_stated_time() {
     }
     for (text, minutes) in [
         ("Quota exceeded", 360),
+        ("You exceeded your current quota, please check your plan.", 360),
+        ("Your weekly usage limit has been used up.", 360),
         ("The review could not run: Codex is out of quota.", 360),
         ("Rate limit reached. Try again in 2 hours 5 minutes.", 125),
     ] {
@@ -63,6 +65,7 @@ fn talk_of_limits_is_no_outage() {
     let reviews = format!(
         "The rate limit logic looks right.
         P1: when the rate limit is exceeded, the request is dropped.
+        P2: rate limit exceeded errors are swallowed.
         The quota is never exceeded here.
         api.rs:40 returns 500 on \"quota exceeded\" errors.
         {} Quota exceeded.",
