@@ -4,9 +4,11 @@ mod ask_guard;
 mod branch;
 mod codex_quota_detect;
 mod command_guard;
+mod compact_declaration_guard;
 mod delegation;
 mod edit_guard;
 pub mod gitignore_hint;
+mod merge_gate;
 mod model_routing_guard;
 mod phase_tracker;
 mod places;
@@ -25,6 +27,8 @@ use crate::session::Agent;
 /// The first block ends a call. So the checks that would also stop a subagent come before the two that ask for
 /// one, and those that count spawns come after all that could block one.
 pub static CHECKS: &[&Check] = &[
+    &compact_declaration_guard::CHECK,
+    &merge_gate::CHECK,
     &ship_it_guard::CHECK,
     &command_guard::CHECK,
     &edit_guard::CHECK,

@@ -6,6 +6,7 @@ mod command_guard;
 mod edit_guard;
 mod gitignore_hint;
 mod model_routing;
+mod own_words;
 mod quota;
 mod scan_throttle;
 mod ship_it;
