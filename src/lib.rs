@@ -8,6 +8,7 @@
 
 pub mod cli;
 
+pub mod audit;
 pub mod doctor;
 pub mod hook;
 pub mod install;

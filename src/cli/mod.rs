@@ -1,5 +1,6 @@
 //! The command line: parse, call, print.
 
+mod audit;
 mod auto_handover;
 mod devswarm;
 mod doctor;
@@ -47,6 +48,8 @@ enum Verb {
     Doctor,
     /// Show what the checks would say to a shell command, without running it
     Explain(explain::Explain),
+    /// Show what the checks would have caught in past sessions
+    Audit(audit::AuditVerb),
     /// Show how often each check fired, was obeyed and was skipped
     Stats(period::Period),
     /// Show what the checks have done
@@ -111,6 +114,7 @@ impl Verb {
             Self::Uninstall(clients) => clients.uninstall(env, report),
             Self::Doctor => doctor::run(env, report),
             Self::Explain(explain) => explain.run(env, report),
+            Self::Audit(audit) => audit.run(env, report),
             Self::Stats(period) => stats::run(&period, env, report),
             Self::Ack(ack) => ack.run(env, report),
             Self::Handover(handover) => handover.run(env, report),

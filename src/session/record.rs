@@ -11,7 +11,7 @@ use super::ledger::{CodeChange, Origin, Run, Scope, Verdict};
 use super::repeats::Repeats;
 use super::results::Results;
 use super::state::Background;
-use crate::evidence::runners;
+use crate::evidence::{prose, runners};
 use crate::host::{Event, Notification, Occasion, Outcome, Start, Status, Stop};
 use crate::os::{Env, Millis, files};
 use crate::shell::Script;
@@ -137,7 +137,7 @@ impl State {
             proof: String::new(),
             scope: Scope::default(),
         };
-        let said = None.map(run).into_iter();
+        let said = prose::claims(text).into_iter().map(|claim| run(claim.kind));
         for run in said.chain(pasted) {
             self.ledger.add_run(&tree_of(cwd, cwd).unwrap_or_default(), run);
         }

@@ -1,6 +1,7 @@
 //! The binary, run as clients and people run it, each test in a scratch home of its own.
 
 mod api;
+mod claims;
 mod core;
 mod home;
 mod mesh;

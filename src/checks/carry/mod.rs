@@ -1,6 +1,7 @@
 //! The checks that carry a session across compaction.
 
 pub mod auto_handover;
+pub mod compact_advice;
 pub mod resume;
 pub mod snapshot;
 

@@ -1,9 +1,17 @@
 //! Checks at the end of a turn, in the order in which their reasons are merged.
 
+pub mod claim_guard;
+mod claim_ledger;
+mod speculation_guard;
+
 use super::{Check, carry, task};
 
 pub static CHECKS: &[&Check] = &[
+    &claim_guard::CHECK,
     &carry::auto_handover::CHECK,
+    &speculation_guard::CHECK,
+    &carry::compact_advice::CHECK,
+    &claim_ledger::CHECK,
     &task::task_guard::CHECK,
     &task::tasklist_guard::CHECK,
     &task::silent_agents::CHECK,

@@ -1,0 +1,211 @@
+//! How a claim stands against the record. Wherever the record leaves room for it to be true, it is in doubt.
+
+use std::path::Path;
+
+use super::State;
+use super::act::tree_of;
+use super::ledger::{CodeChange, Origin, Run, Tree, Verdict};
+use crate::evidence::Kind;
+use crate::evidence::prose::Claim;
+use crate::text::is_one_of;
+
+/// Who claims, and where they are.
+#[derive(Clone, Copy)]
+pub struct Claimant<'a> {
+    pub agent: Option<&'a str>,
+    pub cwd: &'a Path,
+}
+
+#[derive(Debug)]
+pub enum Standing<'a> {
+    Backed(&'a Run),
+    InDoubt,
+    Unsupported(Flaw<'a>),
+}
+
+#[derive(Debug)]
+pub enum Flaw<'a> {
+    NeverRun,
+    /// The latest run failed, ran nothing or has not ended.
+    NoPass(&'a Run),
+    Stale(&'a Run, &'a CodeChange),
+    OnlyFiltered(&'a Run),
+    Miscounted(&'a Run),
+}
+
+impl State {
+    pub fn standing(&self, claim: &Claim, claimant: Claimant) -> Standing<'_> {
+        let is_own = |origin: &Origin| origin.agent.as_deref() == claimant.agent;
+        let trees = &self.ledger.trees;
+        let here = tree_of(claimant.cwd, claimant.cwd);
+        let worked_in =
+            trees.iter().filter_map(|tree| Some((tree.last_touched(is_own)?, tree))).max_by_key(|it| it.0);
+        let tree =
+            worked_in.map(|it| it.1).or_else(|| trees.iter().find(|tree| Some(&tree.root) == here.as_ref()));
+
+        let case = tree.map(|tree| Case { state: self, tree, claim, claimant });
+        let standing = case.as_ref().map_or(Standing::Unsupported(Flaw::NeverRun), Case::standing);
+        let Standing::Unsupported(flaw) = &standing else { return standing };
+
+        // The run that is meant may be one that the record lacks, or one in another tree.
+        let since = case.as_ref().and_then(Case::last_change).map(|change| &change.origin);
+        let may_be_meant = |other: &Tree| {
+            let is_apart = tree.is_none_or(|tree| tree.root != other.root);
+            let is_recent = |run: &Run| since.is_none_or(|since| since.precedes(&run.origin));
+            let is_relevant = |run: &Run| matches!(flaw, Flaw::NeverRun) || is_own(&run.origin);
+            is_apart
+                && other
+                    .runs
+                    .iter()
+                    .any(|run| could_prove(run, claim.kind) && is_recent(run) && is_relevant(run))
+        };
+        let is_unread = self.started.is_none()
+            && matches!(flaw, Flaw::NeverRun | Flaw::OnlyFiltered(_) | Flaw::Miscounted(_));
+        // "Pushed the fix", from a session that has changed nothing, tells of someone else's work.
+        let is_hearsay = matches!((flaw, claim.kind), (Flaw::NeverRun, Kind::Commit | Kind::Push))
+            && self.work.actions == 0
+            && !mentions(&claim.quote, "i we");
+        if is_unread || is_hearsay || self.has_unseen_agent(flaw) || trees.iter().any(may_be_meant) {
+            Standing::InDoubt
+        } else {
+            standing
+        }
+    }
+
+    /// Whether a subagent whose work was never seen could have made good the flaw.
+    fn has_unseen_agent(&self, flaw: &Flaw) -> bool {
+        let since = match flaw {
+            Flaw::NoPass(run) => run.origin.at,
+            Flaw::Stale(_, change) => change.origin.at,
+            _ => 0,
+        };
+        let agents = self.agents.all();
+        self.has_unseen_work && agents.iter().all(|agent| !agent.is_seen)
+            || agents.iter().any(|agent| !agent.is_seen && agent.reported.is_some_and(|ended| ended >= since))
+    }
+}
+
+/// Whether a run that did not fail leaves room for a claim of `kind`, without having to be of that kind.
+fn could_prove(run: &Run, kind: Kind) -> bool {
+    use Kind::{Build, Ci, Lint, Tests, Types};
+    match (run.kind, kind) {
+        (Some(Ci), Tests | Build | Lint | Types) => run.verdict != Verdict::Broken,
+        (None, _) | (Some(Build), Types) | (Some(Types), Build) => is_hopeful(run),
+        (Some(own), _) => own == kind && is_hopeful(run),
+    }
+}
+
+fn mentions(text: &str, words: &str) -> bool {
+    text.to_ascii_lowercase().split(|c: char| !c.is_ascii_alphanumeric()).any(|word| is_one_of(word, words))
+}
+
+fn is_hopeful(run: &Run) -> bool {
+    matches!(run.verdict, Verdict::Passed | Verdict::Unknown)
+}
+
+/// One claim, in the tree that it is about.
+struct Case<'a, 'c> {
+    state: &'a State,
+    tree: &'a Tree,
+    claim: &'c Claim,
+    claimant: Claimant<'c>,
+}
+
+impl<'a> Case<'a, '_> {
+    /// What another agent is doing at the same time is not held against this one.
+    fn answers_for(&self, origin: &Origin) -> bool {
+        let has_ended = |id| self.state.agents.find(id).is_none_or(|agent| !agent.is_running());
+        match (self.claimant.agent, origin.agent.as_deref()) {
+            (None, Some(other)) => has_ended(other),
+            (claimant, other) => claimant == other,
+        }
+    }
+
+    fn last_change(&self) -> Option<&'a CodeChange> {
+        let changes = self.tree.changes.iter().filter(|change| self.answers_for(&change.origin));
+        changes
+            .max_by_key(|change| change.origin.moment())
+            .filter(|_| matches!(self.claim.kind, Kind::Tests | Kind::Build))
+    }
+
+    fn is_fresh(&self, run: &Run) -> bool {
+        self.last_change().is_none_or(|change| !run.origin.precedes(&change.origin))
+    }
+
+    fn is_about(&self, run: &Run) -> bool {
+        run.kind == Some(self.claim.kind)
+            && self
+                .claim
+                .suite
+                .is_none_or(|suite| run.scope.suite == Some(suite) || run.scope.includes.contains(&suite))
+    }
+
+    fn standing(&self) -> Standing<'a> {
+        let all = self.tree.runs.iter().filter(|run| is_hopeful(run) || self.answers_for(&run.origin));
+        let (runs, others): (Vec<_>, Vec<_>) = all.partition(|run| self.is_about(run));
+        let standing = self.standing_on(&runs);
+        let Standing::Unsupported(flaw) = &standing else { return standing };
+        let is_in_time = |run: &Run| match flaw {
+            Flaw::NoPass(failed) => failed.origin.precedes(&run.origin) && self.is_fresh(run),
+            _ => self.is_fresh(run),
+        };
+        let is_stand_in = |run: &&Run| run.kind != Some(self.claim.kind) && could_prove(run, self.claim.kind);
+        if others.into_iter().filter(is_stand_in).any(is_in_time) { Standing::InDoubt } else { standing }
+    }
+
+    fn standing_on(&self, runs: &[&'a Run]) -> Standing<'a> {
+        let Some(&latest) = runs.last() else { return Standing::Unsupported(Flaw::NeverRun) };
+        // The checks that the claim names may be done, with only some other one pending.
+        let names_others =
+            |names: &&str| mentions(&self.claim.quote, names) && !mentions(&latest.proof, names);
+        if latest.verdict == Verdict::Pending && ["lint", "test tests", "build"].iter().any(names_others) {
+            return Standing::InDoubt;
+        }
+        let fresh: Vec<_> =
+            runs.iter().copied().filter(|run| is_hopeful(run) && self.is_fresh(run)).collect();
+        let Some(&best) = fresh.last() else {
+            return Standing::Unsupported(match self.last_change().filter(|_| is_hopeful(latest)) {
+                Some(change) => Flaw::Stale(latest, change),
+                None => Flaw::NoPass(latest),
+            });
+        };
+        match latest.verdict {
+            Verdict::Failed => return Standing::Unsupported(Flaw::NoPass(latest)),
+            // An earlier commit or push is no proof of this one.
+            Verdict::Broken if matches!(self.claim.kind, Kind::Commit | Kind::Push) => {
+                return Standing::Unsupported(Flaw::NoPass(latest));
+            }
+            Verdict::Broken | Verdict::Empty | Verdict::Pending => return Standing::InDoubt,
+            Verdict::Passed | Verdict::Unknown => {}
+        }
+        let is_whole =
+            |run: &&&Run| !run.scope.is_filtered && self.is_fresh(run) && run.verdict != Verdict::Broken;
+        let whole = runs.iter().rfind(is_whole).copied();
+        match (whole, self.claim.count) {
+            (None, _) if self.claim.whole => Standing::Unsupported(Flaw::OnlyFiltered(best)),
+            (_, Some(count)) if !self.is_counted(count) => {
+                let is_complete = fresh.iter().all(|run| run.scope.passed.is_some());
+                if is_complete { Standing::Unsupported(Flaw::Miscounted(best)) } else { Standing::InDoubt }
+            }
+            _ => match whole.filter(|_| self.claim.whole).unwrap_or(best) {
+                run if run.verdict == Verdict::Passed => Standing::Backed(run),
+                _ => Standing::InDoubt,
+            },
+        }
+    }
+
+    /// Whether a run showed the count, or a few of the latest runs add up to it.
+    fn is_counted(&self, count: u32) -> bool {
+        let counts = &self.state.ledger.counts;
+        let totals: Vec<_> = self.state.ledger.totals.iter().map(|it| it.1).collect();
+        let sum_of = |chosen: u32| {
+            totals
+                .iter()
+                .enumerate()
+                .filter(|(bit, _)| chosen >> bit & 1 == 1)
+                .map(|(_, &n)| u64::from(n))
+                .sum::<u64>()
+        };
+        counts.contains(&count) || (1..1 << totals.len()).any(|chosen| sum_of(chosen) == u64::from(count))
+    }
+}

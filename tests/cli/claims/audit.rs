@@ -1,0 +1,49 @@
+//! `audit`.
+
+use serde_json::json;
+
+use super::codex::{item, rollout};
+use super::{CLAIM, GREEN, RED};
+use crate::home::Home;
+use crate::transcript::Transcript;
+
+#[test]
+fn it_finds_this_projects_sessions_and_writes_nothing() {
+    let home = Home::new();
+    let session = Transcript::new(&home);
+    session.ran("pytest | tail", 0, RED).say(CLAIM).prompt("Really?");
+    session.launched("a1", "Test").subagent("a1").ran("pytest", 0, GREEN).ran("git push -f", 0, "");
+    session.notified("a1", "completed").say(CLAIM).prompt("Why did it fail?").say("It's probably DNS.");
+    item(
+        &rollout(&home, "main"),
+        &json!({"type": "AgentMessage", "content": [{"text": "I pushed the fix."}]}),
+    );
+    let other = Transcript { home: &home, path: home.write("../.claude/projects/other/1.jsonl", "") };
+    other.row(json!({"type": "assistant", "cwd": "/elsewhere", "message": {"content": CLAIM}}));
+
+    let audit = home.run(&["audit", "--json"]).ok().json();
+
+    let checks: Vec<_> = audit["incidents"].as_array().unwrap().iter().map(|it| &it["check"]).collect();
+    assert_eq!(checks, ["claim-guard", "git-guard", "speculation-guard", "claim-guard"]);
+    assert_eq!([&audit["sessions"], &audit["turns"], &audit["backedClaims"]], [2, 4, 1]);
+    assert!(home.run(&["audit"]).stdout.contains("2 unsupported claims"));
+    assert!(!home.path.join(".anti-hall").exists());
+}
+
+#[test]
+fn since_leaves_out_older_turns_and_bad_input_is_named() {
+    let home = Home::new();
+    let session = Transcript::new(&home);
+    session.row(
+        json!({"type": "assistant", "timestamp": "2020-01-01T00:00:00Z", "message": {"content": CLAIM}}),
+    );
+    let turns = |args: &[&str]| {
+        home.run(&[&["audit", "--json", session.path.to_str().unwrap()], args].concat()).json()["turns"]
+            .clone()
+    };
+    assert_eq!([turns(&[]), turns(&["--since", "30d"])], [1, 0]);
+
+    assert!(home.run(&["audit", "--since", "soon"]).stderr.contains("such as 30d"));
+    let wrong = home.run(&["audit", "README.md"]);
+    assert!(wrong.code == 1 && wrong.stderr.contains("README.md is no transcript"), "{wrong:?}");
+}
