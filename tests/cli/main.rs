@@ -4,6 +4,7 @@ mod api;
 mod claims;
 mod core;
 mod home;
+mod long;
 mod mesh;
 mod safety;
 mod tool;

@@ -1,0 +1,44 @@
+//! Long sessions: repeated text, tasks and handovers.
+
+mod auto_handover;
+mod handover;
+mod prompts;
+mod tasks;
+mod trail;
+
+use serde_json::{Value, json};
+
+use crate::transcript::Transcript;
+
+impl Transcript<'_> {
+    fn created(&self, id: u32, fields: &Value) -> &Self {
+        self.call("TaskCreate", fields, &format!("Task #{id} created successfully"), &json!({}))
+    }
+
+    fn task(&self, id: u32, subject: &str) -> &Self {
+        self.created(id, &json!({"subject": subject}))
+    }
+
+    fn updated(&self, id: u32, mut fields: Value) -> &Self {
+        fields["taskId"] = id.to_string().into();
+        self.call("TaskUpdate", &fields, "Updated task", &json!({}))
+    }
+
+    fn status(&self, id: u32, status: &str) -> &Self {
+        self.updated(id, json!({"status": status}))
+    }
+
+    fn used(&self, tokens: u64) -> &Self {
+        let usage = json!({"input_tokens": 10, "cache_read_input_tokens": tokens - 10});
+        self.row(json!({"type": "assistant", "message": {"model": "model-1", "content": "Working.", "usage": usage}}))
+    }
+
+    fn compacted(&self, trigger: &str, tokens: u64) -> &Self {
+        let metadata = json!({"trigger": trigger, "preTokens": tokens});
+        self.row(json!({"type": "system", "subtype": "compact_boundary", "compactMetadata": metadata}))
+    }
+}
+
+fn start(source: &str) -> Value {
+    json!({"hook_event_name": "SessionStart", "source": source})
+}
