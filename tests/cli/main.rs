@@ -3,6 +3,7 @@
 mod api;
 mod claims;
 mod core;
+mod docs;
 mod home;
 mod long;
 mod mesh;
