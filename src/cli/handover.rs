@@ -33,7 +33,7 @@ enum Action {
     },
     /// Check that a handover is whole, and list it in the index
     Check {
-        /// By default this session's newest
+        /// By default the newest
         path: Option<PathBuf>,
         /// One line for the index; by default the first line of its Situation
         #[arg(long)]
@@ -89,7 +89,7 @@ impl HandoverVerb {
                         format!("{} is not a HANDOVER file under .anti-hall/handovers", path.display())
                     })?,
                     None => Handover::at(&folder.project.dir().join(folder.next().1))
-                        .or_else(|| folder.own())
+                        .or_else(|| folder.to_resume())
                         .context("this session has no handover; `anti-hall handover new` starts one")?,
                 };
                 let faults = format::faults(&handover.text);

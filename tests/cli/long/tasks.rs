@@ -77,7 +77,7 @@ fn a_lagging_transcript_does_not_undo_a_change() {
     let home = Home::new();
     let session = Transcript::new(&home);
     let earlier = chrono::Utc::now().to_rfc3339();
-    session.task(1, "Fix");
+    session.task(1, "Fix").row(json!({"type": "noise"})).row(json!({"type": "noise"}));
     let input = json!({"taskId": "1", "status": "completed"});
     session
         .send(
