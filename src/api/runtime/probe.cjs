@@ -40,7 +40,9 @@ function walk(names, facts) {
     } catch {
       return;
     }
-    const isFixed = depth === 0 || typeof value === "function" || NAMESPACES.has(name);
+    // Classes count but methods do not, since tests replace them with spies that have members of their own.
+    const isClass = typeof value === "function" && /^[A-Z]/.test(name);
+    const isFixed = depth === 0 || isClass || NAMESPACES.has(name);
     // Each system has its own constants.
     if (!value || (!isFixed && !/^(node:)?(fs|zlib) constants$/.test(key)) || /^(node:)?constants$/.test(key)) return;
     facts[key] = { all: namesOf(value).join(" ") };

@@ -8,6 +8,9 @@ use regex::Regex;
 use super::write;
 use crate::home::Home;
 
+/// An example in npm's `jsonparse` calls a function that Node has removed, so blocking it is right.
+const REALLY_BROKEN: &str = "uses `http.createClient`, missing";
+
 /// `uses` finds a statement that calls a member, with the module as its first group and the member as its second.
 fn measure(home: &Home, find: &str, uses: &str, is_imported: impl Fn(&str, &str) -> bool) {
     let uses = Regex::new(uses).unwrap();
@@ -16,7 +19,8 @@ fn measure(home: &Home, find: &str, uses: &str, is_imported: impl Fn(&str, &str)
         let source = String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned();
         let file = format!("new.{}", Path::new(path).extension().unwrap().display());
         files += 1;
-        false_blocks.extend(write(home, &file, &source).block().map(|text| format!("{path}: {text}")));
+        let block = write(home, &file, &source).block().filter(|text| !text.contains(REALLY_BROKEN));
+        false_blocks.extend(block.map(|text| format!("{path}: {text}")));
 
         let sites: Vec<_> = uses.captures_iter(&source).filter(|it| is_imported(&source, &it[1])).collect();
         if let Some(site) = sites.get(sites.len() / 2) {
@@ -56,7 +60,9 @@ fn the_python_standard_library() {
 fn npm() {
     let find = r#"find "$(dirname "$(realpath "$(command -v npm)")")/.." -type f \( -name '*.js' -o -name '*.[cm]js' -o -name '*.ts' \)"#;
     let uses = r"(?m)^\s*(?:(?:const|let|var) \w+ = |return )?(?:await )?(Object|Array|Promise|JSON|Math|Buffer|fs|path|os|util|crypto)\.(\w+)\(";
-    measure(&Home::bare(), find, uses, |source, module| {
+    let home = Home::bare();
+    assert_eq!(home.sh("node -p 'typeof http.createClient'"), "undefined");
+    measure(&home, find, uses, |source, module| {
         module.starts_with(char::is_uppercase) || source.contains(&format!("{module} = require('{module}')"))
     });
 }

@@ -61,6 +61,7 @@ fn sound_javascript_passes() {
         ("a.js", "import 'core-js/actual'; Promise.every(a)"),
         ("a.js", "process.send(process.env.ANY); require('fs').lchmod(a)"),
         ("a.ts", "import { PathLike, type Mode } from 'fs'; let a: PathLike, b: Intl.Options"),
+        ("a.js", "console.log.called; require('fs').readFileSync.mockReturnValue(a)"),
         ("a.md", "Promise.every(a)"),
     ] {
         let run = write(&home, file, source);
