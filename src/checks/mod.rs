@@ -1,5 +1,6 @@
 //! The checks, one file each, and the registry that lists them.
 
+mod api_guard;
 mod carry;
 mod check;
 mod context;
@@ -18,7 +19,7 @@ pub use context::Context;
 /// In the order in which they run and speak. The safety guards come first, so that they answer before anything
 /// can wait.
 pub fn all() -> impl Iterator<Item = &'static Check> {
-    static ALONE: &[&Check] = &[&override_notice::CHECK];
+    static ALONE: &[&Check] = &[&api_guard::CHECK, &override_notice::CHECK];
     [safety::CHECKS, tool::CHECKS, ALONE, result::CHECKS, stop::CHECKS, turn::CHECKS, devswarm::CHECKS]
         .into_iter()
         .flatten()
