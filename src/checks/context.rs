@@ -57,6 +57,11 @@ impl<'a> Context<'a> {
         })
     }
 
+    /// `None` outside DevSwarm.
+    pub fn devswarm_role(&self) -> Option<crate::devswarm::Role> {
+        crate::devswarm::role(self.env, self.settings(), self.event.host, &self.event.cwd)
+    }
+
     pub fn project(&self) -> Project {
         Project::around(&self.event.cwd, self.env)
     }

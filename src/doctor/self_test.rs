@@ -38,10 +38,16 @@ fn play(env: &Env, binary: &Path, check: &Check, example: &Example) -> Result<Op
         command.env_clear().env("HOME", home.path()).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(home.path());
         // An example can put a stand-in for a program in `~/bin`.
         command
-            .env("PATH", format!("{}/bin:{}", home.path().display(), env.var("PATH").unwrap_or_default()))
+            .env(
+                "PATH",
+                format!("{0}/bin:{0}/own:{1}", home.path().display(), env.var("PATH").unwrap_or_default()),
+            )
             .envs(example.env.iter().copied());
         command
     };
+    // It can also call the binary by its name.
+    std::fs::create_dir(home.path().join("own"))?;
+    std::os::unix::fs::symlink(binary, home.path().join("own/anti-hall"))?;
     let setup = format!("{NEW_REPOSITORY} || exit\n{}", example.setup);
     let prepared = process::run(scratch("/bin/sh".as_ref()).args(["-c", &setup]), b"", PATIENCE)?;
     ensure!(

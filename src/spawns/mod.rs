@@ -10,4 +10,4 @@ pub use ability::is_turned_off;
 pub use job::{Job, Tier, works_in_scratch};
 pub use ledger::{RATE_LIMIT, admit, recent, track};
 pub use memory::Shortage;
-pub use writers::{can_write, forbids_worktrees};
+pub use writers::{can_write, forbids_workspaces, forbids_worktrees};

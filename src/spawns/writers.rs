@@ -44,10 +44,23 @@ fn grants_edits(definition: &str) -> bool {
 
 /// Whether the project's instructions tell agents not to use worktrees.
 pub fn forbids_worktrees(root: &Path) -> bool {
+    forbids(
+        root,
+        "worktree, worktrees",
+        "worktrees are forbidden, worktrees are banned, worktrees are not allowed",
+    )
+}
+
+/// Whether they rule out DevSwarm's workspaces, which are worktrees too.
+pub fn forbids_workspaces(root: &Path) -> bool {
+    let bans = "workspaces are forbidden, workspaces are banned, workspaces are not allowed";
+    forbids(root, "workspaces, child workspace, devswarm workspace", bans) || forbids_worktrees(root)
+}
+
+fn forbids(root: &Path, names: &'static str, bans: &'static str) -> bool {
     ["CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md"].iter().any(|name| {
         let text = files::read_text(&root.join(name)).ok().flatten().unwrap_or_default().to_lowercase();
         let words = Words::of(&text);
-        words.has_negated("worktree, worktrees")
-            || words.has("worktrees are forbidden, worktrees are banned, worktrees are not allowed")
+        words.has_negated(names) || words.has(bans)
     })
 }

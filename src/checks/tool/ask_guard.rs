@@ -32,10 +32,16 @@ const MARKERS: &str = "to ask about a destructive step or a credential, start th
 fn run(ctx: &Context) -> Result<Verdict> {
     let Some(Tool::Ask(question)) = ctx.event.tool() else { return Ok(Verdict::Pass) };
     let mut notes = Vec::new();
+    let decide = || {
+        let is_child = ctx.devswarm_role() == Some(crate::devswarm::Role::Child);
+        let ask_primary =
+            " what you must ask, ask your Primary: `anti-hall devswarm send --to-primary --question`.";
+        format!("{DECIDE}{}", if is_child { ask_primary } else { "" })
+    };
     match (ctx.settings().get(&keys::NO_BLOCKING_QUESTIONS).as_str(), marker(question)) {
-        ("block", None) => return Ok(Verdict::block(FACT, format!("{DECIDE} {MARKERS}"))),
+        ("block", None) => return Ok(Verdict::block(FACT, format!("{} {MARKERS}", decide()))),
         ("block", Some(marker)) => log_use(ctx, marker, question),
-        ("advise", _) => notes.push(format!("{FACT} where you can, {DECIDE}")),
+        ("advise", _) => notes.push(format!("{FACT} where you can, {}", decide())),
         _ => {}
     }
     if ctx.settings().get(&keys::QUESTION_AGENTS_NOTE) {

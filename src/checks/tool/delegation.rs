@@ -22,10 +22,18 @@ pub fn can_spawn(ctx: &Context) -> bool {
 
 /// Whom to hand work to. It names a model, since model-routing-guard blocks a mechanical spawn without one.
 pub fn subagent(ctx: &Context, model: &str) -> String {
-    match ctx.event.host {
+    let subagent = match ctx.event.host {
         Host::Claude => format!("a subagent (model {model})"),
         Host::Codex => "a subagent (spawn_agent)".to_owned(),
+    };
+    let is_primary = ctx.devswarm_role() == Some(crate::devswarm::Role::Primary);
+    if is_primary
+        && ctx.settings().get(&keys::DISPATCH_TIER_TEXT)
+        && !spawns::forbids_workspaces(&ctx.project().root)
+    {
+        return subagent + " or, if it is a whole feature, a child workspace (`anti-hall devswarm spawn`)";
     }
+    subagent
 }
 
 /// For a client that lacks the spawn tool in a way that we cannot see.
