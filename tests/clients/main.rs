@@ -2,6 +2,7 @@
 //!
 //! `docs/testing.md` says how to run these tests and how to add one.
 
+mod claim_guard;
 mod delegation;
 mod git_guard;
 mod harness;
