@@ -1,5 +1,7 @@
 //! Answers that are slow to get, kept in small files so that a hook or the statusline only has to read them.
 
+mod probe;
+
 use std::fs;
 use std::marker::PhantomData;
 use std::path::PathBuf;
@@ -8,6 +10,8 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
+
+pub use probe::{Probe, Refresh, VERB};
 
 use crate::os::{Env, Millis, files};
 use crate::text::fingerprint;
@@ -20,6 +24,13 @@ const KEPT: Duration = Duration::from_hours(30 * 24);
 pub fn is_recent(env: &Env, at: Millis, age: Duration) -> bool {
     let elapsed = env.now.saturating_sub(at);
     elapsed > -1000 && i128::from(elapsed) < age.as_millis().cast_signed()
+}
+
+/// Whether `topic` has never come up on this machine. Asking marks it as said, and a topic that cannot be
+/// marked is no news, or it would be repeated for ever.
+pub fn is_news(env: &Env, topic: &str) -> bool {
+    let mark = Slot::keyed(env, "said", topic);
+    mark.read().is_none() && mark.write(env, &()).is_ok()
 }
 
 /// A value and when it was saved.
@@ -55,9 +66,12 @@ impl<T: Serialize + DeserializeOwned> Slot<T> {
         serde_json::from_slice(&fs::read(&self.path).ok()?).ok()
     }
 
+    fn is_from_newer(&self) -> bool {
+        self.read_as::<IgnoredAny>().is_some_and(|saved| saved.version > VERSION)
+    }
+
     pub fn write(&self, env: &Env, value: &T) -> Result<()> {
-        let is_newer = self.read_as::<IgnoredAny>().is_some_and(|saved| saved.version > VERSION);
-        ensure!(!is_newer, "{} was written by a newer anti-hall", self.path.display());
+        ensure!(!self.is_from_newer(), "{} was written by a newer anti-hall", self.path.display());
         files::replace(&self.path, &serde_json::to_vec(&Saved { version: VERSION, at: env.now, value })?)
     }
 

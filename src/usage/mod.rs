@@ -86,17 +86,24 @@ pub fn remember_compaction_point(env: &Env, model: &str, tokens: u64) {
     }
 }
 
-#[expect(
-    clippy::cast_precision_loss,
-    clippy::cast_possible_truncation,
-    clippy::cast_sign_loss,
-    reason = "token counts are positive and far below 2^52"
-)]
+/// Whether `tokens` out of `total` rounds to `percent`.
+#[expect(clippy::cast_precision_loss, reason = "token counts are far below 2^52")]
+pub fn is_share_of(total: u64, tokens: u64, percent: f64) -> bool {
+    (tokens as f64 * 100.0 / total as f64 - percent).abs() <= 0.5
+}
+
+/// Keeps the known point while it explains the percentage, and else takes the roundest number that does.
 fn learn_compaction_point(env: &Env, seen: &Sighting) {
     let (Some(model), Some(percent), Some(tokens)) = (&seen.model, seen.percent, seen.tokens) else { return };
-    let explains = |point: u64| (tokens as f64 * 100.0 / point as f64 - percent).abs() <= 0.5;
-    if RELIABLE_PERCENT.contains(&percent) && !compaction_point(env, model).is_some_and(explains) {
-        remember_compaction_point(env, model, (tokens as f64 * 100.0 / percent).round() as u64);
+    if !RELIABLE_PERCENT.contains(&percent) {
+        return;
+    }
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it is from 1,000 to 10,000")]
+    let estimate = tokens.saturating_mul(10_000) / (percent * 100.0) as u64;
+    let rounded = [100_000, 10_000, 1_000, 1].map(|unit| (estimate + unit / 2) / unit * unit);
+    let mut candidates = compaction_point(env, model).into_iter().chain(rounded);
+    if let Some(point) = candidates.find(|&point| is_share_of(point, tokens, percent)) {
+        remember_compaction_point(env, model, point);
     }
 }
 
@@ -118,7 +125,7 @@ mod tests {
             compaction_point(&env, "claude-opus-5-6")
         };
         assert_eq!(point_after(5_900, 1.0), None);
-        assert_eq!(point_after(200_000, 50.0), Some(400_000));
+        assert_eq!(point_after(201_300, 50.0), Some(400_000));
         assert_eq!(point_after(241_500, 60.0), Some(400_000));
         assert_eq!(point_after(450_000, 100.0), Some(400_000));
         assert_eq!(point_after(100_000, 50.0), Some(200_000));
