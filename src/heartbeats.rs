@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::loose::{Moment, label};
 use crate::os::{Env, Millis, files};
 use crate::text::is_one_of;
-use crate::usage::limits::Moment;
 
 /// Anything larger is some other program's file.
 const LARGEST: u64 = 64 << 10;
@@ -31,10 +31,12 @@ impl Heartbeat {
 pub fn read(env: &Env) -> Vec<Heartbeat> {
     #[derive(Deserialize)]
     struct Written {
-        id: Label,
+        #[serde(deserialize_with = "label")]
+        id: String,
         ts: Option<Moment>,
         status: String,
-        step: Option<Label>,
+        #[serde(default, deserialize_with = "label")]
+        step: String,
         session: Option<String>,
     }
     let read = |path: &std::path::Path| {
@@ -42,29 +44,12 @@ pub fn read(env: &Env) -> Vec<Heartbeat> {
         let written: Written =
             serde_json::from_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).ok()?;
         Some(Heartbeat {
-            id: written.id.into(),
+            id: written.id,
             at: written.ts.as_ref().and_then(Moment::millis).or_else(|| files::modified(path))?,
             status: written.status,
-            step: written.step.map(String::from),
+            step: Some(written.step).filter(|step| !step.is_empty()),
             session: written.session,
         })
     };
     files::matching(&env.data_dir().join("agents"), "*.json").iter().filter_map(|path| read(path)).collect()
-}
-
-/// Agents number their steps as often as they name them.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Label {
-    Text(String),
-    Number(serde_json::Number),
-}
-
-impl From<Label> for String {
-    fn from(label: Label) -> Self {
-        match label {
-            Label::Text(text) => text,
-            Label::Number(number) => number.to_string(),
-        }
-    }
 }

@@ -14,6 +14,7 @@ pub mod hook;
 pub mod install;
 
 pub mod checks;
+pub mod statusline;
 
 pub mod allow;
 pub mod api;
@@ -24,12 +25,14 @@ pub mod progress;
 pub mod session;
 pub mod skills;
 
+pub mod account;
 pub mod effects;
 pub mod heartbeats;
 pub mod project;
 pub mod quota;
 pub mod spawns;
 pub mod usage;
+pub mod versions;
 
 pub mod cache;
 pub mod evidence;
@@ -38,5 +41,6 @@ pub mod host;
 pub mod settings;
 pub mod shell;
 
+pub mod loose;
 pub mod os;
 pub mod text;

@@ -20,6 +20,11 @@ pub static ALL: &[Skill] = &[
         when: "before clearing or compacting",
         source: include_str!("../skills/handover/SKILL.md"),
     },
+    Skill {
+        name: "install-statusline",
+        when: "to add the statusline",
+        source: include_str!("../skills/install-statusline/SKILL.md"),
+    },
 ];
 
 impl Skill {

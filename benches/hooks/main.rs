@@ -6,6 +6,7 @@ mod program;
 mod report;
 mod rows;
 mod scratch;
+mod statusline;
 mod transcript;
 
 use std::path::PathBuf;
@@ -55,7 +56,7 @@ fn main() -> Result<()> {
 
     let report = Report::begin(&cases, &options.compare);
     for case in &cases {
-        let ours = Program::anti_hall(&binary, case.host);
+        let ours = Program::anti_hall(&binary, case.host, case.row.event);
         let results = measure::case(case, &ours, &options.compare, options.rounds.into());
         report.add(case, &results.with_context(|| case.name())?);
     }

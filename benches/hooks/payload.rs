@@ -35,6 +35,7 @@ pub enum Event {
     },
     /// With the model's last message.
     Stop(&'static str),
+    Statusline,
 }
 
 /// Where and when an event happens.
@@ -63,7 +64,9 @@ impl Event {
             Host::Claude => ("claude-opus-5-6", "prompt_id"),
             Host::Codex => ("gpt-6.3-astra", "turn_id"),
         };
-        payload["model"] = model.into();
+        if payload["model"].is_null() {
+            payload["model"] = model.into();
+        }
         if !matches!(self, Self::SessionStart) {
             payload[turn_field] = uuid(setting.call).into();
         }
@@ -79,6 +82,7 @@ impl Event {
         };
         let shell = |event, command: &str| call(event, "Bash", json!({"command": command}));
         match self {
+            Self::Statusline => crate::statusline::fields(setting.project, setting.call),
             Self::SessionStart => json!({"hook_event_name": "SessionStart", "source": "startup"}),
             Self::Prompt(prompt) => json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt}),
             Self::PreShell(command) => shell("PreToolUse", command),

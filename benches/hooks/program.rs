@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::payload::Host;
+use crate::payload::{Event, Host};
 
 #[derive(Clone)]
 pub struct Program {
@@ -16,8 +16,11 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn anti_hall(binary: &Path, host: Host) -> Self {
-        let args = ["hook", "--host", host.name()].map(Into::into).into();
+    pub fn anti_hall(binary: &Path, host: Host, event: Event) -> Self {
+        let args = match event {
+            Event::Statusline => vec!["statusline".into()],
+            _ => ["hook", "--host", host.name()].map(Into::into).into(),
+        };
         Self { name: "anti-hall".into(), path: binary.into(), args }
     }
 

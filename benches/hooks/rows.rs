@@ -1,6 +1,6 @@
 //! What is measured. To measure something more, add a line to [`ROWS`].
 
-use crate::payload::Event::{self, PostShell, PreShell, PreWrite, Prompt, SessionStart, Stop};
+use crate::payload::Event::{self, PostShell, PreShell, PreWrite, Prompt, SessionStart, Statusline, Stop};
 use crate::payload::Host::{self, Claude, Codex};
 use crate::transcript::{CLAIM, TEST_COMMAND, TEST_OUTPUT};
 
@@ -22,6 +22,12 @@ const ROWS: &[Row] = &[
     Row::new("Stop 1 MB", Stop(CLAIM)).transcript(MB),
     Row::new("Stop 1 GB", Stop(CLAIM)).transcript(1_000 * MB),
     Row::new("Stop 100 MB cold", Stop(CLAIM)).transcript(100 * MB).state(State::Cold),
+    Row::new("SessionStart, crowded", SessionStart)
+        .state(State::NewSession)
+        .expect(Answer::Context)
+        .crowded(),
+    Row::new("Statusline", Statusline),
+    Row::new("Statusline, crowded", Statusline).crowded(),
 ];
 
 pub struct Row {
@@ -30,6 +36,8 @@ pub struct Row {
     pub transcript_bytes: u64,
     pub state: State,
     pub expected: Answer,
+    /// The repository has 100,000 files, and the home a long history.
+    pub is_crowded: bool,
 }
 
 /// What a hook knows when it is called.
@@ -55,7 +63,14 @@ pub enum Answer {
 impl Row {
     /// A call that passes, early in a session.
     const fn new(name: &'static str, event: Event) -> Self {
-        Self { name, event, transcript_bytes: 1, state: State::CaughtUp, expected: Answer::Pass }
+        Self {
+            name,
+            event,
+            transcript_bytes: 1,
+            state: State::CaughtUp,
+            expected: Answer::Pass,
+            is_crowded: false,
+        }
     }
 
     const fn transcript(self, transcript_bytes: u64) -> Self {
@@ -64,6 +79,10 @@ impl Row {
 
     const fn state(self, state: State) -> Self {
         Self { state, ..self }
+    }
+
+    const fn crowded(self) -> Self {
+        Self { is_crowded: true, ..self }
     }
 
     const fn expect(self, expected: Answer) -> Self {
@@ -84,5 +103,6 @@ impl Case {
 }
 
 pub fn cases() -> Vec<Case> {
-    ROWS.iter().flat_map(|row| [Claude, Codex].map(|host| Case { row, host })).collect()
+    let cases = ROWS.iter().flat_map(|row| [Claude, Codex].map(|host| Case { row, host }));
+    cases.filter(|case| !matches!((case.row.event, case.host), (Statusline, Codex))).collect()
 }

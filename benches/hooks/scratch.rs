@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::payload::{Host, Setting};
 use crate::rows::{Case, State};
-use crate::transcript;
+use crate::{statusline, transcript};
 
 pub struct Scratch<'a> {
     case: &'a Case,
@@ -26,6 +26,9 @@ impl<'a> Scratch<'a> {
         let project = root.path().join("project");
         fs::create_dir_all(project.join("src"))?;
         fs::write(project.join("src/lib.rs"), "pub fn parse() {}\n")?;
+        if case.row.is_crowded {
+            statusline::add_files(&project, 100_000)?;
+        }
         let transcript = transcript::write(case.host, root.path(), &project, case.row.transcript_bytes)?;
 
         let scratch = Self { case, root, project, transcript };
@@ -43,7 +46,11 @@ impl<'a> Scratch<'a> {
     }
 
     pub fn new_home(&self) -> Result<TempDir> {
-        Ok(TempDir::new_in(&self.root)?)
+        let home = TempDir::new_in(&self.root)?;
+        if self.case.row.is_crowded {
+            statusline::add_history(home.path())?;
+        }
+        Ok(home)
     }
 
     /// The payload of a program's `call`th call.

@@ -5,6 +5,7 @@ mod carry;
 mod check;
 mod context;
 mod devswarm;
+mod notice;
 mod override_notice;
 mod result;
 pub mod safety;
@@ -20,10 +21,19 @@ pub use context::Context;
 /// can wait.
 pub fn all() -> impl Iterator<Item = &'static Check> {
     static ALONE: &[&Check] = &[&api_guard::CHECK, &override_notice::CHECK];
-    [safety::CHECKS, tool::CHECKS, ALONE, result::CHECKS, stop::CHECKS, turn::CHECKS, devswarm::CHECKS]
-        .into_iter()
-        .flatten()
-        .copied()
+    [
+        safety::CHECKS,
+        tool::CHECKS,
+        ALONE,
+        result::CHECKS,
+        stop::CHECKS,
+        turn::CHECKS,
+        devswarm::CHECKS,
+        notice::CHECKS,
+    ]
+    .into_iter()
+    .flatten()
+    .copied()
 }
 
 pub fn find(name: &str) -> Option<&'static Check> {

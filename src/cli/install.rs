@@ -20,7 +20,7 @@ const PRESETS: [[&str; 2]; 3] = [
     ["  solo", "One agent does it all. The truth and safety checks stay on."],
 ];
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Clients {
     /// Only Claude Code, whether or not it is found
     #[arg(long)]
@@ -96,6 +96,12 @@ impl Clients {
     pub fn uninstall(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
         let mut parts = Vec::new();
         for host in self.named().unwrap_or_else(|| Host::ALL.to_vec()) {
+            // Carried out first, since both plans may change the same file.
+            if host == Host::Claude
+                && let Some(plan) = install::statusline::uninstall_everywhere(env)
+            {
+                parts.push(self.carry_out("Statusline", plan, env, report));
+            }
             parts.push(self.carry_out(host.title(), install::uninstall(env, host), env, report));
         }
         if let Some(dir) = &self.links {
@@ -107,6 +113,19 @@ impl Clients {
         report.json(&json!({"ok": is_ok, "dryRun": self.dry_run, "parts": parts}))?;
         Ok(ExitCode::from(u8::from(!is_ok)))
     }
+}
+
+/// Carries out and reports one plan, for a verb that wires something other than the hooks.
+pub fn carry_out_alone(
+    name: &'static str,
+    plan: Plan,
+    dry_run: bool,
+    env: &Env,
+    report: &mut Report,
+) -> Result<ExitCode> {
+    let part = Clients { dry_run, ..Clients::default() }.carry_out(name, Ok(plan), env, report);
+    report.json(&json!({"ok": part.error.is_none(), "dryRun": dry_run, "parts": [part]}))?;
+    Ok(ExitCode::from(u8::from(part.error.is_some())))
 }
 
 impl Install {

@@ -10,11 +10,15 @@ mod hook;
 mod install;
 mod log;
 mod period;
+mod phase;
+mod refresh;
 mod report;
 mod settings;
 mod skip;
 mod stats;
+mod statusline;
 mod trust;
+mod watchdog;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -62,6 +66,16 @@ enum Verb {
     AutoHandover(auto_handover::AutoHandover),
     /// Pause a check for a while
     Skip(skip::Skip),
+    /// Draw Claude Code's statusline from stdin, or install it
+    Statusline(statusline::Statusline),
+    /// Set the progress bar of the statusline
+    #[command(subcommand)]
+    Phase(phase::PhaseVerb),
+    /// List the agents whose heartbeat has stopped
+    AgentWatchdog(watchdog::Watchdog),
+    /// Renew a cached answer. Hooks and the statusline start it detached
+    #[command(name = crate::cache::VERB, hide = true)]
+    Refresh(refresh::Refresh),
     #[command(flatten)]
     Trust(trust::TrustVerb),
     /// Mail, a registry and health checks for agents in parallel git worktrees
@@ -80,6 +94,9 @@ pub fn main(mut args: Vec<OsString>) -> ExitCode {
     let alias = called_as.strip_prefix("anti-hall-").unwrap_or(called_as).to_owned();
     if matches!(alias.as_str(), "doctor" | "devswarm") || checks::find(&alias).is_some() {
         args.insert(1, alias.clone().into());
+    }
+    if let Some(code) = statusline::draw_if_asked(&args, &env) {
+        return code;
     }
     let verb = args.get(1).and_then(|verb| verb.to_str()).unwrap_or_default();
     if verb == "devswarm" {
@@ -122,6 +139,10 @@ impl Verb {
             Self::Log(log) => log.run(env, report),
             Self::Settings(settings) => settings.run(env, report),
             Self::Skip(skip) => skip.run(env, report),
+            Self::Statusline(statusline) => statusline.run(env, report),
+            Self::Phase(phase) => phase.run(env, report),
+            Self::AgentWatchdog(watchdog) => watchdog.run(env, report),
+            Self::Refresh(refresh) => refresh.run(env),
             Self::Devswarm(_) => anyhow::bail!("`devswarm` must be the first argument"),
             Self::Trust(trust) => trust.run(env, report),
             Self::Hook(_) => anyhow::bail!("`hook` must be the first argument"),

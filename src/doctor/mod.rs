@@ -56,6 +56,8 @@ pub fn examine(env: &Env, own_binary: &Path) -> Vec<Finding> {
     if binaries.is_empty() {
         binaries.push(own_binary.to_owned());
     }
+    let obstacle = install::statusline::obstacle(env, &std::env::current_dir().unwrap_or_default());
+    findings.extend(obstacle.map(|text| Finding::new(Level::Note, "statusline", text)));
     findings.extend(switches(env));
     findings.extend(home(env));
     findings.extend(binaries.iter().flat_map(|binary| self_tests(env, binary)));

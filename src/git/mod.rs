@@ -6,6 +6,7 @@ mod history;
 mod pathspec;
 mod query;
 mod repo;
+mod summary;
 mod worktree;
 
 pub use aliases::Aliases;
@@ -13,4 +14,5 @@ pub use command::{COMMIT, GitCommand};
 pub use pathspec::Pathspec;
 pub use query::{Git, StatusEntry};
 pub use repo::Repo;
+pub use summary::Summary;
 pub use worktree::{Difference, Standing};

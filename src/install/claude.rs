@@ -1,4 +1,4 @@
-//! Claude Code: a plugin folder, and at most two entries in the user's settings.
+//! Claude Code: a plugin folder, and at most three entries in the user's settings.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::receipt::{self, Receipt};
-use super::{Plan, Preset, client_settings};
+use super::{Plan, Preset, client_settings, statusline};
 use crate::host::Host;
 use crate::host::claude::wiring::{self, HOOKS_FILE, MANIFEST_FILE, PLUGIN_ID};
 use crate::os::Env;
@@ -32,7 +32,7 @@ pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result
     );
     let mut receipt = Receipt::read(&receipt_file(env))?;
     let mut settings_plan = Plan::default();
-    let edited = edit_settings(env, preset, &mut receipt, &mut settings_plan);
+    let edited = edit_settings(env, binary, preset, &mut receipt, &mut settings_plan);
 
     // The user's file comes last, so that the guards are in place even if it cannot be written.
     let mut plan = Plan::default();
@@ -52,16 +52,27 @@ pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result
     Ok(plan)
 }
 
-fn edit_settings(env: &Env, preset: Option<Preset>, receipt: &mut Receipt, plan: &mut Plan) -> Result<()> {
+fn edit_settings(
+    env: &Env,
+    binary: &str,
+    preset: Option<Preset>,
+    receipt: &mut Receipt,
+    plan: &mut Plan,
+) -> Result<()> {
     let path = wiring::settings_file(env);
+    let chosen: Object = json::read(&path)?;
     let mut wanted = Vec::new();
     // By default the client tells the model to write the very trailer that git-guard blocks.
-    let has_chosen_credit = json::read::<Object>(&path)?.contains_key("includeCoAuthoredBy");
+    let has_chosen_credit = chosen.contains_key("includeCoAuthoredBy");
     if !has_chosen_credit && Settings::load(env).get(&keys::SELF_CREDIT) {
         wanted.push(("attribution", json!({"commit": "", "pr": ""})));
     }
     if preset == Some(Preset::Team) && env.var(TASK_TOOLS.trim_start_matches("env.")).is_none() {
         wanted.push((TASK_TOOLS, json!("1")));
+    }
+    // One that we set and the user took out stays out.
+    if chosen.contains_key(statusline::KEY) || !receipt.added_settings.contains_key(statusline::KEY) {
+        wanted.push((statusline::KEY, statusline::entry(binary)?));
     }
     let unwanted = (preset == Some(Preset::Solo)).then_some(TASK_TOOLS);
     client_settings::edit::<Object>(plan, path, receipt, &wanted, unwanted.as_slice())

@@ -44,6 +44,10 @@ pub fn edit<D: Document>(
     let mut after = before.clone();
     let mut changes = Vec::new();
     for (name, value) in wanted {
+        // A value that is still ours follows a change, such as the binary's path.
+        if let Some(earlier) = receipt.added_settings.get(*name).filter(|earlier| *earlier != value) {
+            after.take_out(name, earlier);
+        }
         if after.add(name, value) {
             receipt.added_settings.insert((*name).to_owned(), value.clone());
             changes.push(format!("sets {name}"));

@@ -6,6 +6,7 @@ pub mod codex;
 mod plan;
 mod preset;
 mod receipt;
+pub mod statusline;
 
 use std::path::Path;
 

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use chrono::DateTime;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{Slot, is_recent};
+use crate::loose::Moment;
 use crate::os::{Env, Millis, json};
 
 /// How long a figure holds when it came without the time of its reset.
@@ -41,25 +41,6 @@ pub struct Bucket {
 pub struct Limits {
     pub at: Millis,
     pub buckets: Vec<Bucket>,
-}
-
-/// A time as other programs write it: ISO 8601, or seconds or milliseconds since the epoch.
-#[derive(Debug, Deserialize)]
-#[serde(untagged)]
-pub enum Moment {
-    Epoch(f64),
-    Iso(String),
-}
-
-impl Moment {
-    #[expect(clippy::cast_possible_truncation, reason = "parts of a millisecond do not matter")]
-    pub fn millis(&self) -> Option<Millis> {
-        match self {
-            // As milliseconds this would be 1973, and as seconds the year 5138.
-            Self::Epoch(number) => Some(if *number < 1e11 { number * 1000.0 } else { *number } as Millis),
-            Self::Iso(text) => DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp_millis()),
-        }
-    }
 }
 
 fn slot(env: &Env) -> Slot<Vec<Bucket>> {

@@ -8,5 +8,6 @@ mod home;
 mod long;
 mod mesh;
 mod safety;
+mod status;
 mod tool;
 mod transcript;

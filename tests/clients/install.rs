@@ -93,7 +93,7 @@ fn a_terminal_is_asked_for_the_preset(machine: &Machine) {
     terminal.wait_to_show("team or solo? [team]");
     terminal.submit("neither");
     terminal.submit("Solo");
-    terminal.wait_to_show("(sets attribution)");
+    terminal.wait_to_show("(sets attribution, sets statusLine)");
 
     let again = machine.anti_hall_in_terminal(&["install", "--no-self-tests"]);
     again.wait_to_show("team or solo? [solo]");

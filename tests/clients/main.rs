@@ -8,3 +8,4 @@ mod git_guard;
 mod harness;
 mod install;
 mod protocol;
+mod statusline;

@@ -54,6 +54,6 @@ fn label(agent: &Agent) -> String {
     quoted(agent.brief.name.as_ref().or(description).unwrap_or(&agent.id))
 }
 
-fn local_time(time: Millis, format: &str) -> String {
+pub(super) fn local_time(time: Millis, format: &str) -> String {
     DateTime::from_timestamp_millis(time).unwrap_or_default().with_timezone(&Local).format(format).to_string()
 }

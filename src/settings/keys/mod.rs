@@ -14,6 +14,7 @@ macro_rules! table {
 mod api;
 mod handover;
 mod mesh;
+mod notice;
 mod safety;
 mod stop;
 mod tasks;
@@ -23,6 +24,7 @@ mod turn;
 pub use api::*;
 pub use handover::*;
 pub use mesh::*;
+pub use notice::*;
 pub use safety::*;
 pub use stop::*;
 pub use tasks::*;
@@ -40,6 +42,7 @@ pub fn all() -> Vec<&'static Spec> {
         tasks::TABLE,
         handover::TABLE,
         mesh::TABLE,
+        notice::TABLE,
     ]
     .concat();
     all.sort_by_key(|spec| spec.section_and_key().0);

@@ -30,10 +30,12 @@ fn both_clients_are_wired_to_commands_that_work() {
     let output = install(&home, &[]).ok().stdout;
 
     assert_says(&output, ".codex/hooks.json");
-    assert_says(&output, "settings.json (sets attribution)");
+    assert_says(&output, "settings.json (sets attribution, sets statusLine)");
     assert_says(&output, "open `codex` and approve the hooks");
     assert_eq!((call_as_claude(&home).code, call_as_codex(&home).code), (2, 2));
-    assert_eq!(read_json(&home, CLAUDE_SETTINGS), json!({"attribution": {"commit": "", "pr": ""}}));
+    let mut settings = read_json(&home, CLAUDE_SETTINGS);
+    assert!(settings.as_object_mut().unwrap().shift_remove("statusLine").is_some());
+    assert_eq!(settings, json!({"attribution": {"commit": "", "pr": ""}}));
     assert!(exists(&home, &format!("{CLAUDE_PLUGIN}/skills/root-cause/SKILL.md")));
     assert!(exists(&home, "../.codex/skills/anti-hall-root-cause/SKILL.md"));
     assert!(!exists(&home, CODEX_CONFIG), "trust is the user's to give");

@@ -139,6 +139,7 @@ fn what_the_user_changed_after_the_install_survives_uninstall() {
     home.run(&["uninstall"]).ok();
 
     settings["env"] = json!({"DEBUG": "1"});
+    settings.as_object_mut().unwrap().shift_remove("statusLine");
     assert_eq!(read_json(&home, CLAUDE_SETTINGS), settings);
     assert_says(&home.read(CODEX_CONFIG), "enabled = false");
 }

@@ -32,6 +32,12 @@ impl<'a> Session<'a> {
         Self { machine, interface: Interface::Interactive(terminal) }
     }
 
+    #[track_caller]
+    pub fn terminal(&self) -> &Terminal<'a> {
+        let Interface::Interactive(terminal) = &self.interface else { panic!("this session is headless") };
+        terminal
+    }
+
     /// Sends a prompt, has the model answer with `script`, and waits for the turn to end.
     ///
     /// Fails unless the client asks for exactly the replies in the script.

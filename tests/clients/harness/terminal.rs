@@ -33,6 +33,10 @@ impl<'a> Terminal<'a> {
         succeed(self.tmux().args(["send-keys", "Enter"]));
     }
 
+    pub fn resize(&self, columns: u16) {
+        succeed(self.tmux().args(["resize-window", "-x", &columns.to_string()]));
+    }
+
     #[track_caller]
     pub fn wait_to_show(&self, text: &str) {
         self.wait_until(&format!("{text:?}"), || self.screen().contains(text));

@@ -64,7 +64,8 @@ impl Client for Claude {
     }
 
     fn ready_text(&self) -> &'static str {
-        "for shortcuts"
+        // The hint about shortcuts gives way to a statusline.
+        "manual mode on"
     }
 
     fn transcripts(&self, machine: &Machine) -> PathBuf {
