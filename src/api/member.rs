@@ -80,7 +80,7 @@ impl Member {
         let shown = self.to_string();
         let Some((owner, name)) = shown.rsplit_once('.') else { return false };
         let rows = table.lines().filter_map(|line| line.split_once(": "));
-        rows.filter(|(owners, _)| is_one_of(owner, owners))
+        rows.filter(|(owners, _)| is_one_of(owner, owners) || *owners == "*")
             .flat_map(|(_, names)| names.split(' '))
             .any(|known| known.strip_suffix('*').map_or(known == name, |prefix| name.starts_with(prefix)))
     }

@@ -113,7 +113,11 @@ impl<'a> Finder<'a> {
 
     fn role_of(&self, name: &str) -> Role {
         let is_gated = self.gates.iter().any(|&gate| gate == Gate::Everything || gate == Gate::Module(name));
-        if is_gated { Role::Tested } else { Role::Used }
+        match (is_gated, self.gates.contains(&Gate::System)) {
+            (true, _) => Role::Tested,
+            (false, true) => Role::OnSomeSystem,
+            (false, false) => Role::Used,
+        }
     }
 
     fn import(&mut self, import: &'a ast::StmtImport) {
@@ -292,7 +296,7 @@ impl<'a> Visitor<'a> for Finder<'a> {
             }
             Stmt::Assign(it) => match &it.targets[..] {
                 // The stand-in for an optional import leaves its name the module's.
-                [Expr::Name(_)] if it.value.is_none_literal_expr() && self.role_of("") == Role::Tested => {}
+                [Expr::Name(_)] if it.value.is_none_literal_expr() && self.role_of("") != Role::Used => {}
                 [Expr::Name(name)] => {
                     self.flags.note(&name.id, &it.value);
                     visitor::walk_stmt(self, stmt);

@@ -10,8 +10,10 @@ use crate::text::is_one_of;
 /// What a condition excuses in the code that depends on it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Gate<'a> {
-    /// It asks which system or version this is.
+    /// It asks which version or interpreter this is, or expects a failure.
     Everything,
+    /// It asks which operating system this is.
+    System,
     /// It asks what the module with this local name has.
     Module(&'a str),
 }
@@ -32,14 +34,15 @@ impl<'a> Flags<'a> {
             parts.filter_map(|part| self.gate(part)).max_by_key(|gate| *gate == Gate::Everything)
         };
         match test {
-            Expr::Name(name) if describes_runtime(&name.id) => Some(Gate::Everything),
-            Expr::Name(name) => self.0.get(name.id.as_str()).copied(),
+            Expr::Name(name) => by_name(&name.id).or_else(|| self.0.get(name.id.as_str()).copied()),
             Expr::Attribute(it) => match (last_name(&it.value), it.attr.as_str()) {
-                (Some("os"), "name" | "uname")
-                | (Some("platform"), _)
-                | (Some("sys"), "platform" | "version" | "implementation") => Some(Gate::Everything),
-                (_, name) if describes_runtime(name) => Some(Gate::Everything),
-                _ => self.gate(&it.value),
+                (Some("os"), "name" | "uname") | (Some("platform"), "system") | (Some("sys"), "platform") => {
+                    Some(Gate::System)
+                }
+                (Some("platform"), _)
+                | (Some("sys"), "version" | "implementation")
+                | (Some("unittest" | "mark"), "skip") => Some(Gate::Everything),
+                (_, name) => by_name(name).or_else(|| self.gate(&it.value)),
             },
             Expr::Call(call) if last_name(&call.func).is_some_and(|it| is_one_of(it, "hasattr getattr")) => {
                 chain(call.arguments.args.first()?).0.as_name_expr().map(|name| Gate::Module(&name.id))
@@ -61,18 +64,22 @@ fn is_skip(function: &str) -> bool {
     is_one_of(function, "skipIf skipUnless skipif")
 }
 
-/// Whether a name such as `PY2`, `IS_WINDOWS` or `version_info` tells runtimes apart, wherever it was defined.
-fn describes_runtime(name: &str) -> bool {
-    const SYSTEMS: &str =
-        "windows mswindows win32 macos darwin linux posix android jython pypy emscripten wasi";
+/// What a name such as `PY2`, `IS_WINDOWS` or `version_info` asks, wherever it was defined.
+fn by_name(name: &str) -> Option<Gate<'static>> {
+    let has_word =
+        |words: &str| name.split('_').any(|word| words.split(' ').any(|it| it.eq_ignore_ascii_case(word)));
     let is_version = |word: &str| {
         let digits = word.strip_prefix("PY").or(word.strip_prefix("py"));
         digits.is_some_and(|digits| digits.starts_with(['2', '3']))
     };
-    is_one_of(name, "TYPE_CHECKING version_info hexversion")
-        || name
-            .split('_')
-            .any(|word| is_version(word) || SYSTEMS.split(' ').any(|it| it.eq_ignore_ascii_case(word)))
+    if is_one_of(name, "TYPE_CHECKING version_info hexversion")
+        || name.split('_').any(is_version)
+        || has_word("jython pypy")
+    {
+        return Some(Gate::Everything);
+    }
+    has_word("windows mswindows win32 macos darwin linux posix android emscripten wasi")
+        .then_some(Gate::System)
 }
 
 /// `a.b.c` as `a` and the names after it.

@@ -8,8 +8,13 @@ use regex::Regex;
 use super::write;
 use crate::home::Home;
 
-/// An example in npm's `jsonparse` calls a function that Node has removed, so blocking it is right.
-const REALLY_BROKEN: &str = "uses `http.createClient`, missing";
+/// Members that files of the corpus use and that really do not exist, so that blocking them is right.
+const REALLY_MISSING: [&str; 4] =
+    ["http.createClient", "asyncio.futures.TimeoutError", "sqlite3.DENY", "tracemalloc._Frame"];
+
+fn is_deserved(block: &str) -> bool {
+    REALLY_MISSING.iter().any(|name| block.contains(&format!("uses `{name}`, missing")))
+}
 
 /// `uses` finds a statement that calls a member, with the module as its first group and the member as its second.
 fn measure(home: &Home, find: &str, uses: &str, is_imported: impl Fn(&str, &str) -> bool) {
@@ -19,7 +24,7 @@ fn measure(home: &Home, find: &str, uses: &str, is_imported: impl Fn(&str, &str)
         let source = String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned();
         let file = format!("new.{}", Path::new(path).extension().unwrap().display());
         files += 1;
-        let block = write(home, &file, &source).block().filter(|text| !text.contains(REALLY_BROKEN));
+        let block = write(home, &file, &source).block().filter(|text| !is_deserved(text));
         false_blocks.extend(block.map(|text| format!("{path}: {text}")));
 
         let sites: Vec<_> = uses.captures_iter(&source).filter(|it| is_imported(&source, &it[1])).collect();

@@ -13,6 +13,7 @@ fn invented_members_are_blocked() {
         ("a.py", "from datetime import datetime\ndatetime.from_iso(s)", "datetime.datetime.from_iso"),
         ("a.py", "import unittest\nunittest.Case", "unittest.Case"),
         ("a.py", "import json\ntry: json.parse(s)\nexcept Exception: log()", "json.parse"),
+        ("a.py", "import os\nif os.name == 'nt': os.startfile(a), os.launch(a)", "os.launch"),
         ("a.js", "Promise.every(a)", "Promise.every"),
         ("a.jsx", "const a = <b>{Array.prototype.last.call(x)}</b>", "Array.prototype.last"),
         ("a.cjs", "const { promises: p } = require('fs'); p.exists(x)", "fs.promises.exists"),
