@@ -92,11 +92,11 @@ impl Event {
                     Host::Claude => ("Write", json!({"file_path": path, "content": content})),
                     Host::Codex => {
                         let added: String = content.lines().flat_map(|line| ["+", line, "\n"]).collect();
-                        let patch = format!(
+                        let text = format!(
                             "*** Begin Patch\n*** Add File: {}\n{added}*** End Patch\n",
                             path.display()
                         );
-                        ("apply_patch", json!({"command": patch}))
+                        ("apply_patch", json!({"command": text}))
                     }
                 };
                 let mut fields = call("PreToolUse", tool, input);
