@@ -63,7 +63,7 @@ impl Visitor for Watcher<'_> {
 pub fn is_work(env: &Env, tool: &Tool) -> bool {
     match tool {
         Tool::Shell { command, .. } => !invocation::is_ping(&shell::resolve(command, "/".as_ref(), env)),
-        Tool::Other => false,
+        Tool::Other | Tool::Task(_) => false,
         _ => true,
     }
 }

@@ -10,6 +10,7 @@ use super::sessions::SessionFile;
 use super::store::{Durability, Filter, Message, Receipt, Store, Workspace};
 use super::{Caller, DAY, Mesh, Reader, Worktree, refuse};
 use crate::os::Millis;
+use crate::settings::keys;
 use crate::text::excerpt;
 
 const RECEIPT_LIFE: Millis = DAY;
@@ -149,6 +150,15 @@ impl Mesh<'_> {
         self.write_as(Durability::Lazy, |store| store.add_receipt(&receipt))?;
         reading.receipt = Some(receipt.id);
         Ok(reading)
+    }
+
+    /// Whether the caller has lately read everything that is unread, and only its ack is missing.
+    pub fn is_draining(&self, row: &Workspace, count: Count) -> Result<bool> {
+        let since = super::ago(self.env, self.settings.get(&keys::DRAIN_TTL_MS), 1);
+        Ok(self
+            .store()?
+            .furthest_receipt(row.key, self.reader(row), since)?
+            .is_some_and(|it| it.last >= count.total))
     }
 
     /// The receipt with this id, if it is of a read that the caller made of this mailbox in the last day.

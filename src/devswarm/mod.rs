@@ -6,9 +6,11 @@
 
 pub mod activity;
 pub mod app;
+pub mod attend;
 mod caller;
 pub mod health;
 pub mod hivecontrol;
+pub mod holds;
 pub mod identity;
 pub mod import;
 pub mod inbox;

@@ -15,6 +15,8 @@ use crate::os::{Env, files};
 
 const WAITING: &str = "batch";
 const UNPARSED: &str = "unparsed";
+/// Where reading consumes nothing, the count at the last pull tells old mail from new.
+const PULLED_NOTE: &str = "native-count";
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Pulled {
@@ -50,12 +52,25 @@ impl Mesh<'_> {
     /// Fetches a workspace's native mail, if `hivecontrol` is here and counts any.
     pub fn pull(&self, row: &Workspace) -> Result<Pulled> {
         let mut pulled = self.replay()?;
-        if let Some(hive) = Hivecontrol::find(self.env, self.settings)
-            && hive.message_count(self.place_of(row)?)? > 0
-        {
+        let Some(hive) = Hivecontrol::find(self.env, self.settings) else { return Ok(pulled) };
+        let count = hive.message_count(self.place_of(row)?)?;
+        if count > 0 {
             pulled += self.ingest(&hive, row, Drain::ReadMessages)?;
         }
+        if hive.capabilities()?.keeps_history() && count != self.store()?.note::<u64>(row.key, PULLED_NOTE)? {
+            self.write_as(store::Durability::Lazy, |store| {
+                store.set_note(row.key, PULLED_NOTE, &count, self.env.now)
+            })?;
+        }
         Ok(pulled)
+    }
+
+    /// How many native messages a pull would bring. Asking consumes none.
+    pub fn native_waiting(&self, row: &Workspace) -> Result<u64> {
+        let Some(hive) = Hivecontrol::find(self.env, self.settings) else { return Ok(0) };
+        let (count, pulled) =
+            (hive.message_count(self.place_of(row)?)?, self.store()?.note(row.key, PULLED_NOTE)?);
+        Ok(count.checked_sub(pulled).unwrap_or(count))
     }
 
     /// Where `hivecontrol` must run to address `row`.

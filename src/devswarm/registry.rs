@@ -129,14 +129,12 @@ impl Mesh<'_> {
         let claimed = super::builder_id(self.env).filter(|id| trusts_variables && *id != caller.label);
         let Some(id) = claimed.filter(|id| !is_mesh_id(id)) else { return Ok(caller.label.clone()) };
         let root = self.here.root();
-        let is_fit = match self.store()?.named(id)? {
-            Some(row) => row.worktree.is_none() || row.is_at(root),
-            None if caller.is_primary && super::has_parent(self.env) => false,
-            None => {
-                let by_app = self.app().and_then(|app| app.builder(id).or_else(|| app.builder_at(root)));
-                by_app.is_none_or(|it| it.id == id && it.is_at(root)) && self.refuse_foreign(id).is_ok()
-            }
+        let is_vacant = || {
+            let by_app = self.app().and_then(|app| app.builder(id).or_else(|| app.builder_at(root)));
+            by_app.is_none_or(|it| it.id == id && it.is_at(root)) && self.refuse_foreign(id).is_ok()
         };
+        let is_fit =
+            self.store()?.named(id)?.map_or_else(is_vacant, |row| row.worktree.is_none() || row.is_at(root));
         Ok(if is_fit { id } else { &caller.label }.to_owned())
     }
 
@@ -150,8 +148,11 @@ impl Mesh<'_> {
         };
         let known = if is_mesh_id(id) { self.lookup(id)? } else { store.named(id)? };
         let is_primarys_name = || {
-            let is_builder =
-                is_uuid(id) || super::builder_id(self.env) == Some(id) && !super::has_parent(self.env);
+            let is_builder = if super::builder_id(self.env) == Some(id) {
+                !super::has_parent(self.env)
+            } else {
+                is_uuid(id)
+            };
             (id == worktree.mesh_id || is_builder) && self.is_primary_checkout(worktree)
         };
         match known {

@@ -36,12 +36,13 @@ impl Mesh<'_> {
         }
     }
 
-    fn seat_for(&self, primary: &Workspace, session: Option<&str>) -> Seat {
+    pub(super) fn seat_for(&self, primary: &Workspace, session: Option<&str>) -> Seat {
         let Some(holder) = primary.session.as_deref() else { return Seat::None };
         if session == Some(holder) {
             return Seat::Own;
         }
-        if self.sessions.files().is_some() {
+        // Codex keeps no session files, so their lack proves nothing about it.
+        if self.sessions.files().is_some() && primary.agent.as_deref() != Some("codex") {
             return if self.sessions.running(holder).is_some() { Seat::Conflict } else { Seat::Adopt };
         }
         let shown = || self.app()?.builder_at(primary.worktree.as_ref()?)?.proven_session(self.env);

@@ -137,9 +137,9 @@ impl<'a> Sessions<'a> {
 }
 
 fn read(path: &Path) -> Option<SessionFile> {
-    let pid = path.file_name()?.to_str()?.strip_suffix(".json")?.parse().ok()?;
+    let stem = path.file_name()?.to_str()?.strip_suffix(".json")?;
     let file = json::read::<Option<SessionFile>>(path).ok()??;
-    Some(SessionFile { pid, ..file })
+    Some(SessionFile { pid: stem.parse().unwrap_or(file.pid), ..file })
 }
 
 /// Where Claude Code keeps the transcript of a session that was started in `cwd`.

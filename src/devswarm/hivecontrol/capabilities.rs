@@ -19,6 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(8);
 /// Every verb that we call.
 const VERBS: &str = "list info create update-title check-merge merge-into-source archive delete message-count read-messages monitor";
 const ARCHIVE_SINCE: Version = Version::new(2, 5, 3);
+const HISTORY_SINCE: Version = Version::new(2, 5, 7);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Capabilities {
@@ -68,6 +69,11 @@ impl Capabilities {
         let is_new_enough =
             !is_one_of(verb, "archive delete") || self.version().is_none_or(|it| it >= ARCHIVE_SINCE);
         is_one_of(verb, VERBS) && is_new_enough && self.verbs.iter().any(|listed| listed == verb)
+    }
+
+    /// Whether `read-messages` returns history, and consumes nothing.
+    pub fn keeps_history(&self) -> bool {
+        self.version().is_some_and(|version| version >= HISTORY_SINCE)
     }
 
     /// The verbs that we would call and that this build lacks.

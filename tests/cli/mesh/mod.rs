@@ -2,7 +2,10 @@
 
 mod app;
 mod durability;
+mod gates;
+mod guards;
 mod health;
+mod hooks;
 mod identity;
 mod import;
 mod mailbox;

@@ -143,6 +143,28 @@ impl Terminal<'_> {
         bodies(&self.ok("inbox peek-primary"))
     }
 
+    /// Sends an event of this terminal's session to one check.
+    pub fn check(&self, name: &str, mut event: Value) -> Run {
+        let session = format!("session-{}", self.dir.file_name().unwrap().display());
+        for (key, value) in [
+            ("session_id", json!(session)),
+            ("cwd", json!(self.dir)),
+            ("tool_use_id", json!(fastrand::u64(..).to_string())),
+        ] {
+            event.as_object_mut().unwrap().entry(key).or_insert(value);
+        }
+        Run::of(self.program(BINARY).args(shlex::split(name).unwrap()), event.to_string().as_bytes())
+    }
+
+    /// Runs each command of ours that a message names, and the ack that a read asks for.
+    #[track_caller]
+    pub fn obey(&self, message: &str) {
+        for command in message.split('`').filter(|part| part.contains(BINARY)) {
+            let answer: Value = serde_json::from_str(&self.sh(command)).unwrap();
+            answer["ackCommand"].as_str().map(|ack| self.sh(ack));
+        }
+    }
+
     /// Starts a process that stands for Claude Code running this session here.
     pub fn claude(&self, session: &str) -> Claude {
         let mut command = self.with("CLAUDE_CODE_SESSION_ID", session).program("sh");
