@@ -8,6 +8,7 @@ pub mod activity;
 pub mod app;
 pub mod attend;
 mod caller;
+pub mod checkup;
 pub mod health;
 pub mod hivecontrol;
 pub mod holds;

@@ -16,7 +16,7 @@ const NOTE: &str = "inline-edits";
 const EDIT: Sample = Sample::Write { path: "notes.txt", content: "two" };
 const TASK: Sample = Sample::Other {
     what: "the agent adds a task",
-    payload: r#"{"hook_event_name":"TaskCreated","task_id":"1","task_subject":"Add exports"}"#,
+    payload: r#"{"hook_event_name":"PostToolUse","tool_name":"TaskCreate","tool_input":{"subject":"Add exports"},"tool_response":{"task":{"id":"1"}}}"#,
 };
 const EAGER: &[(&str, &str)] =
     &[examples::PRIMARY[0], ("ANTIHALL_DEVSWARM_INLINE_WORK_NUDGE_THRESHOLD", "1")];

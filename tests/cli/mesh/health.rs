@@ -158,3 +158,18 @@ fn skip_pauses_a_guard() {
         assert_eq!(swarm.at("").refused(line), "skip-refused");
     }
 }
+
+#[test]
+fn doctor_names_what_is_amiss_and_is_silent_without_devswarm() {
+    use anti_hall::devswarm::checkup;
+    let (swarm, app) = Swarm::with_app("2.5.2");
+    let env = anti_hall::os::Env::bare(&swarm.home.path, 0).with("PATH", &app.dir);
+    let env = env.with("ANTIHALL_DEVSWARM_APP_DB", app.dir.join("devswarm.db"));
+    assert!(checkup::run(&env).is_empty());
+    swarm.home.write(swarm.store_path(), "junk".repeat(500));
+    app.sql("ALTER TABLE builders DROP rank", []);
+    let said: Vec<_> = checkup::run(&env).into_iter().map(|remark| remark.text).collect();
+    let expected =
+        ["is damaged", "hivecontrol has no archive, delete", "DevSwarm app schema changed: builders.rank"];
+    assert!(said.len() == 3 && said.iter().zip(expected).all(|(text, part)| text.contains(part)), "{said:?}");
+}

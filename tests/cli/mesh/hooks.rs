@@ -175,7 +175,7 @@ fn the_primarys_table_is_short_worst_first_and_sent_when_it_changes() {
         UPDATE workspaces SET verdict = '\"escalated\"', title = 'Evil' || char(27, 10) || 'title' WHERE id = 'w14';
         UPDATE workspaces SET seen_at = 1, registered_at = 1 WHERE id = 'w1';
         UPDATE messages SET ts = ts - 1300000 WHERE seq = 1;
-        INSERT INTO gates SELECT key, value, 1, 1, NULL, NULL FROM workspaces, json_each('[\"done\",\"merged\",\"tests_passed\"]') WHERE workspaces.id = 'w5'");
+        INSERT INTO gates SELECT workspaces.key, value, 1, 1, NULL, NULL FROM workspaces, json_each('[\"done\",\"merged\",\"tests_passed\"]') WHERE workspaces.id = 'w5'");
     let text = inbox(&primary);
     let rows: Vec<_> = text.lines().filter(|line| line.starts_with("- ")).collect();
     let first = [
@@ -222,7 +222,8 @@ fn a_primary_that_edits_alone_with_tasks_waiting_is_nudged_once() {
     let swarm = Swarm::new();
     let primary = swarm.primary().in_app(&uuid(0));
     let nudges = |session: &str| {
-        primary.check("hook", json!({"hook_event_name": "TaskCreated", "task_id": "1", "task_subject": "Add exports", "session_id": session}));
+        primary.check("hook", json!({"hook_event_name": "PostToolUse", "tool_name": "TaskCreate", "tool_input": {"subject": "Add exports"},
+                "tool_response": {"task": {"id": "1"}}, "session_id": session}));
         let mut edit = before("Write", &json!({"file_path": "notes.txt", "content": "x"}));
         edit["session_id"] = session.into();
         (1..=7)
