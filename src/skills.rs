@@ -25,6 +25,11 @@ pub static ALL: &[Skill] = &[
         when: "to add the statusline",
         source: include_str!("../skills/install-statusline/SKILL.md"),
     },
+    Skill {
+        name: "devswarm",
+        when: "in a DevSwarm workspace",
+        source: include_str!("../skills/devswarm/SKILL.md"),
+    },
 ];
 
 impl Skill {

@@ -1,6 +1,7 @@
 //! Times whole hook processes against `cat` reading the same payload. `docs/benchmark.md` has the method.
 
 mod measure;
+mod mesh;
 mod payload;
 mod program;
 mod report;
@@ -21,7 +22,7 @@ use report::Report;
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench hooks --")]
 struct Options {
-    /// Run only the rows whose name contains this, such as "Stop" or "codex"
+    /// Run only the rows whose name contains this, such as "Stop" or "codex". "mesh" runs DevSwarm's
     filter: Option<String>,
 
     /// The build of anti-hall to measure
@@ -50,6 +51,10 @@ fn main() -> Result<()> {
     let binary = binary.with_context(|| format!("cannot find {}", options.binary.display()))?;
 
     let filter = options.filter.unwrap_or_default();
+    // These rows need stores of their own, and one of them takes a while to make.
+    if filter == "mesh" {
+        return mesh::run(&binary, options.rounds.into());
+    }
     let mut cases = rows::cases();
     cases.retain(|case| case.name().to_lowercase().contains(&filter.to_lowercase()));
     ensure!(!cases.is_empty(), "no row has {filter:?} in its name");

@@ -137,7 +137,7 @@ impl<'a> Subject<'a> {
 }
 
 /// Does what a client does, from the spawn to the exit.
-fn run(command: &mut Command, payload: &str) -> Result<(Duration, Output)> {
+pub fn run(command: &mut Command, payload: &str) -> Result<(Duration, Output)> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let start = Instant::now();
     let mut child = command.spawn()?;

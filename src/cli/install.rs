@@ -43,6 +43,9 @@ pub struct Install {
     /// How the main thread works. Without it a terminal asks, and a script leaves the settings alone
     #[arg(long, value_enum, ignore_case = true)]
     preset: Option<Preset>,
+    /// Let commands in Codex's sandbox send and acknowledge DevSwarm mail
+    #[arg(long, requires = "codex")]
+    mesh: bool,
     /// Do not run the checks on their examples afterwards
     #[arg(long)]
     no_self_tests: bool,
@@ -143,6 +146,9 @@ impl Install {
         for host in hosts {
             let plan = install::install_with(env, host, &binary, preset);
             parts.push(clients.carry_out(host.title(), plan, env, report));
+        }
+        if self.mesh {
+            parts.push(clients.carry_out("Codex's sandbox", install::codex::open_mesh(env), env, report));
         }
         if let Some(dir) = &clients.links {
             parts.push(clients.carry_out("Links", install::links(dir, &binary), env, report));

@@ -60,6 +60,14 @@ pub fn examine(env: &Env, own_binary: &Path) -> Vec<Finding> {
     findings.extend(obstacle.map(|text| Finding::new(Level::Note, "statusline", text)));
     findings.extend(switches(env));
     findings.extend(home(env));
+    findings.extend(crate::devswarm::checkup::run(env).into_iter().map(|it| {
+        let level = match it.level {
+            crate::devswarm::log::Level::Error => Level::Fail,
+            crate::devswarm::log::Level::Warn => Level::Note,
+            _ => Level::Ok,
+        };
+        Finding::new(level, "DevSwarm", it.text)
+    }));
     findings.extend(binaries.iter().flat_map(|binary| self_tests(env, binary)));
     findings
 }

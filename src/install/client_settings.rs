@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike};
 
 use super::Plan;
 use super::receipt::Receipt;
@@ -119,7 +119,7 @@ impl Document for Object {
     }
 }
 
-/// Comments and layout are kept. We only ever set flags in TOML.
+/// Comments and layout are kept. In TOML we set flags, and a string stands for one entry of a list.
 impl Document for DocumentMut {
     fn parse(text: &str) -> Result<Self> {
         // The parser's own message draws the line over several more.
@@ -134,37 +134,49 @@ impl Document for DocumentMut {
     }
 
     fn add(&mut self, name: &str, value: &Value) -> bool {
-        add_flag(self.as_table_mut(), name, value == true)
+        add_to(self.as_table_mut(), name, value)
     }
 
     fn take_out(&mut self, name: &str, value: &Value) {
-        take_out_flag(self.as_table_mut(), name, value == true);
+        take_out_of(self.as_table_mut(), name, value);
     }
 }
 
-fn add_flag(table: &mut dyn TableLike, name: &str, flag: bool) -> bool {
+fn add_to(table: &mut dyn TableLike, name: &str, value: &Value) -> bool {
     let Some((first, rest)) = name.split_once('.') else {
-        return !table.contains_key(name) && table.insert(name, toml_edit::value(flag)).is_none();
+        let Some(entry) = value.as_str() else {
+            return !table.contains_key(name)
+                && table.insert(name, toml_edit::value(value == true)).is_none();
+        };
+        let list = table.entry(name).or_insert(toml_edit::value(Array::new())).as_array_mut();
+        return list
+            .filter(|list| list.iter().all(|it| it.as_str() != Some(entry)))
+            .map(|list| list.push(entry))
+            .is_some();
     };
     if !table.contains_key(first) {
         let mut inner = Table::new();
         inner.set_implicit(true);
         table.insert(first, inner.into());
     }
-    table.get_mut(first).and_then(Item::as_table_like_mut).is_some_and(|inner| add_flag(inner, rest, flag))
+    table.get_mut(first).and_then(Item::as_table_like_mut).is_some_and(|inner| add_to(inner, rest, value))
 }
 
-fn take_out_flag(table: &mut dyn TableLike, name: &str, flag: bool) {
+fn take_out_of(table: &mut dyn TableLike, name: &str, value: &Value) {
     let (first, rest) = name.split_once('.').unwrap_or((name, ""));
     let is_spent = match table.get_mut(first) {
-        Some(present) if rest.is_empty() => present.as_bool() == Some(flag),
+        Some(Item::Value(toml_edit::Value::Array(list))) if rest.is_empty() => {
+            list.retain(|entry| entry.as_str().is_none_or(|entry| value != entry));
+            list.is_empty()
+        }
+        Some(present) if rest.is_empty() => present.as_bool().is_some_and(|flag| value == flag),
         // We write only the innermost header, and no comments.
         Some(Item::Table(inner)) if !inner.is_implicit() && (rest.contains('.') || has_comment(inner)) => {
-            take_out_flag(inner, rest, flag);
+            take_out_of(inner, rest, value);
             false
         }
         present => present.and_then(Item::as_table_like_mut).is_some_and(|inner| {
-            take_out_flag(inner, rest, flag);
+            take_out_of(inner, rest, value);
             inner.is_empty()
         }),
     };

@@ -69,6 +69,23 @@ fn switch_plan_tool(env: &Env, preset: Preset, plan: &mut Plan) -> Result<()> {
     Ok(())
 }
 
+/// Lets sandboxed commands write the mesh's folder, and nothing else of ours.
+pub fn open_mesh(env: &Env) -> Result<Plan> {
+    let dir = crate::devswarm::store::dir(env);
+    let wanted = [("sandbox_workspace_write.writable_roots", json!(dir.to_string_lossy()))];
+    let (mut plan, mut receipt) = (Plan::default(), Receipt::read(&receipt_file(env))?);
+    // The sandbox can open only a folder that exists.
+    plan.write(
+        dir.join("README"),
+        "Mail between agents. Read it with `anti-hall devswarm inbox`.\n".to_owned(),
+    );
+    client_settings::edit::<DocumentMut>(&mut plan, wiring::config_file(env), &mut receipt, &wanted, &[])?;
+    if !receipt.added_settings.is_empty() {
+        plan.write(receipt_file(env), receipt.text());
+    }
+    Ok(plan)
+}
+
 pub(super) fn uninstall(env: &Env) -> Result<Plan> {
     let path = wiring::hooks_file(env);
     let before: Object = json::read(&path)?;

@@ -7,5 +7,6 @@ mod delegation;
 mod git_guard;
 mod harness;
 mod install;
+mod mesh;
 mod protocol;
 mod statusline;

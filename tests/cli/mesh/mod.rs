@@ -11,5 +11,6 @@ mod import;
 mod mailbox;
 mod native;
 mod readers;
+mod sandbox;
 pub mod stand_in;
 pub mod swarm;

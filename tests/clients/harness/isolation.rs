@@ -28,7 +28,7 @@ pub fn run(path: &str, client: &'static dyn Client, test: fn(&Machine)) {
     }
 }
 
-fn locate(client: &dyn Client) -> PathBuf {
+pub(super) fn locate(client: &dyn Client) -> PathBuf {
     let variable = client.program_variable();
     let path = env::var_os(variable).unwrap_or_else(|| panic!("set {variable}; see docs/testing.md"));
     fs::canonicalize(&path).unwrap_or_else(|error| panic!("{variable}={}: {error}", path.display()))
@@ -44,6 +44,11 @@ fn run_in_namespaces(name: &str, client: &dyn Client, program: &Path) {
         .env_clear()
         .env("PATH", SYSTEM_PATH)
         .env(SCRATCH_VARIABLE, scratch.path().canonicalize().unwrap())
+        .envs(
+            ["CLAUDE_BIN", "CODEX_BIN"]
+                .iter()
+                .filter_map(|name| Some((name, fs::canonicalize(env::var_os(name)?).ok()?))),
+        )
         .env(client.program_variable(), program)
         .output()
         .expect("these tests need Linux and its `unshare`");

@@ -49,6 +49,26 @@ impl Machine {
         machine
     }
 
+    /// The other client, with the same home, in a new worktree of the project.
+    pub fn other_client_in_worktree(&self, name: &str) -> Self {
+        let client: &dyn Client = if self.client.name() == "claude" { &super::Codex } else { &super::Claude };
+        let (project, requests) =
+            (self.project.with_file_name(name), self.project.with_file_name(format!("{name}-requests")));
+        self.git(&["worktree", "add", project.to_str().unwrap()]);
+        fs::create_dir(&requests).unwrap();
+        let machine = Self {
+            home: self.home.clone(),
+            remote: self.remote.clone(),
+            temp: self.temp.clone(),
+            model: Model::serve(client, requests),
+            program: super::isolation::locate(client),
+            project,
+            client,
+        };
+        client.prepare(&machine);
+        machine
+    }
+
     fn create_project(&self) {
         let remote = self.remote.to_str().unwrap();
         write(&self.home.join(".gitconfig"), GIT_CONFIG);

@@ -33,6 +33,7 @@ impl Client for Codex {
     fn prepare(&self, machine: &Machine) {
         let (url, project, remote) =
             (&machine.model.url, machine.project.display(), machine.remote.display());
+        let git_dir = machine.git(&["rev-parse", "--path-format=absolute", "--git-common-dir"]);
         let config = format!(
             r#"
             model_provider = "scripted"
@@ -50,7 +51,7 @@ impl Client for Codex {
             stream_max_retries = 0
 
             [sandbox_workspace_write]
-            writable_roots = ["{project}/.git", "{remote}"]
+            writable_roots = ["{git_dir}", "{remote}"]
             exclude_slash_tmp = true
 
             [projects."{project}"]
