@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::{Git, Repo};
 use crate::os::{Env, paths};
 use crate::shell::{Args, Invocation, Script, Syntax, Word};
+use crate::text::is_one_of;
 
 const GLOBAL: Syntax =
     Syntax::new("-C -c --git-dir --work-tree --namespace --config-env --attr-source").in_order();
@@ -102,7 +103,25 @@ impl<'a> GitCommand<'a> {
 
     /// What the command prints. The caller must know that it only lists things.
     pub fn listing(&self, env: &Env) -> Result<Option<String>> {
-        let words = self.words.iter().map(|word| word.text.as_str());
+        self.list(env, self.words.iter().map(|word| word.text.as_str()))
+    }
+
+    /// Whether this `git diff --quiet` would succeed, if it has no other option than `--cached`.
+    pub fn finds_no_difference(&self, env: &Env) -> Option<bool> {
+        let words: Vec<_> = self.words.iter().map(Word::known).collect::<Option<_>>()?;
+        let is_plain = words
+            .iter()
+            .all(|word| !word.starts_with('-') || is_one_of(word, "--quiet --cached --staged --"));
+        let counting = words.into_iter().map(|word| if word == "--quiet" { "--numstat" } else { word });
+        Some(
+            is_plain
+                .then(|| self.list(env, ["--no-textconv"].into_iter().chain(counting)))?
+                .ok()??
+                .is_empty(),
+        )
+    }
+
+    fn list<'w>(&'w self, env: &Env, words: impl Iterator<Item = &'w str>) -> Result<Option<String>> {
         // `git diff` would write the index, even without optional locks.
         let lead = ["-c", "color.ui=never", "-c", "diff.autoRefreshIndex=false", self.verb];
         let args: Vec<_> = lead.into_iter().chain(words).collect();

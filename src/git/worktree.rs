@@ -13,6 +13,8 @@ pub enum Standing {
     Committed,
     /// In the index only.
     Added,
+    /// In `HEAD` only, though it may still be on disk.
+    Dropped,
     Conflicted,
     Submodule,
     Untracked,
@@ -76,7 +78,11 @@ fn difference(line: &str, committed: &HashSet<&str>) -> Option<Difference> {
             }
             [codes, .., indexed, path] => (
                 path,
-                if codes.contains('A') { Standing::Added } else { Standing::Committed },
+                match codes {
+                    "D." => Standing::Dropped,
+                    _ if codes.contains('A') => Standing::Added,
+                    _ => Standing::Committed,
+                },
                 codes.starts_with(['M', 'A', 'T']) && !committed.contains(indexed),
                 codes.ends_with(['M', 'A', 'T']),
             ),

@@ -163,7 +163,9 @@ impl Walker<'_> {
                     let value = self.parameter(parameter, frame);
                     self.push(&value, false, &mut text);
                 }
-                HeredocBodyPart::CommandSubstitution { body, .. } => text += &self.substitute(body, frame),
+                HeredocBodyPart::CommandSubstitution { body, .. } => {
+                    text += &self.substitute(body, part.span, frame);
+                }
                 HeredocBodyPart::ArithmeticExpansion { expression_word_ast, .. } => {
                     self.evaluate([&**expression_word_ast], frame);
                     text.push(Gap::Unknown.to_char());
@@ -211,8 +213,12 @@ impl Walker<'_> {
                 {
                     [self.capture(frame, |walker, frame| walker.text(&text, frame)).into()].into()
                 }
-                WordPart::CommandSubstitution { body, .. } => [self.substitute(body, frame).into()].into(),
-                WordPart::ProcessSubstitution { body, .. } => [self.substitute_process(body, frame)].into(),
+                WordPart::CommandSubstitution { body, .. } => {
+                    [self.substitute(body, part.span, frame).into()].into()
+                }
+                WordPart::ProcessSubstitution { body, .. } => {
+                    [self.substitute_process(body, part.span, frame)].into()
+                }
                 WordPart::ArithmeticExpansion { expression_word_ast, .. } => {
                     self.evaluate([&**expression_word_ast], frame);
                     unknown()
@@ -272,8 +278,15 @@ impl Walker<'_> {
         }
     }
 
-    fn substitute(&mut self, body: &StmtSeq, frame: &Frame) -> String {
-        self.capture(frame, |walker, frame| walker.sequence(body, frame))
+    fn substitute(&mut self, body: &StmtSeq, span: Span, frame: &Frame) -> String {
+        // The parser leaves a body that it cannot read empty, and says nothing.
+        let source = Rc::clone(&self.source);
+        let written = if body.is_empty() { span.slice(&source) } else { "" };
+        let opened = ["$(", "<(", ">(", "`"].iter().find_map(|opener| written.strip_prefix(opener));
+        match opened.and_then(|rest| rest.strip_suffix([')', '`'])) {
+            Some(text) => self.capture(frame, |walker, frame| walker.text(text, frame)),
+            None => self.capture(frame, |walker, frame| walker.sequence(body, frame)),
+        }
     }
 
     fn capture(&mut self, frame: &Frame, walk: impl FnOnce(&mut Self, &Frame) -> String) -> String {
@@ -284,8 +297,8 @@ impl Walker<'_> {
     }
 
     /// Stands for `<(…)` by a file that holds what it prints.
-    fn substitute_process(&mut self, body: &StmtSeq, frame: &Frame) -> Word {
-        let content = self.substitute(body, frame);
+    fn substitute_process(&mut self, body: &StmtSeq, span: Span, frame: &Frame) -> Word {
+        let content = self.substitute(body, span, frame);
         let path = format!("/dev/fd/{}", 63 + self.script.substituted.len());
         let after = self.script.invocations.len();
         self.script.substituted.push(FileWrite {

@@ -109,7 +109,14 @@ impl Walker<'_> {
                 return time.command.iter().map(|it| self.statement(it, frame)).collect();
             }
             CompoundCommand::Conditional(test) => {
+                let start = self.started();
                 self.succeeded = self.condition(&test.expression, frame);
+                // Here the parser takes a `case` pattern's bracket for the end of a substitution.
+                let written = test.span.slice(&self.source);
+                let substitutions = written.matches("$(").count() - written.matches("$((").count();
+                if self.started() - start < substitutions || substitutions > 0 && written.contains("esac") {
+                    self.mark_unparsed();
+                }
                 return String::new();
             }
             CompoundCommand::Coproc(coproc) => self.subshell(|it| it.statement(&coproc.body, &maybe)),

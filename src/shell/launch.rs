@@ -131,7 +131,7 @@ impl Walker<'_> {
                 self.also_started(&invocation).into_iter().map(|words| (words, inner())).collect::<Vec<_>>()
             }
         };
-        self.succeeded = None;
+        self.succeeded = self.rehearsed_success(&invocation);
         let is_builtin = self.apply_builtin(invocation.program(), invocation.args(), frame);
         let printed = if is_builtin || frame.stdout == Sink::Result {
             String::new()

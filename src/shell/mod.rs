@@ -90,18 +90,8 @@ fn walk(
     delegations: Delegations,
     rehearsal: Option<Rehearsal>,
 ) -> Script {
-    // The syntax tree of a chain is as deep as the chain is long, so a long command needs a long stack.
-    const FITS_ANY_STACK: usize = 8 << 10;
-    const STACK_PER_BYTE: usize = 512;
-
-    let walk = || walk::Walker::new(cwd, env, delegations, rehearsal).resolve(command);
-    let refused = || Script { past_limit: Some(Limit::Size), ..Script::default() };
-    match command.len() {
-        length if length > MAX_BYTES => refused(),
-        length if length < FITS_ANY_STACK => walk(),
-        length => std::thread::scope(|scope| {
-            let roomy = std::thread::Builder::new().stack_size((8 << 20) + length * STACK_PER_BYTE);
-            roomy.spawn_scoped(scope, walk).ok().and_then(|thread| thread.join().ok()).unwrap_or_else(refused)
-        }),
+    if command.len() > MAX_BYTES {
+        return Script { past_limit: Some(Limit::Size), ..Script::default() };
     }
+    walk::Walker::new(cwd, env, delegations, rehearsal).resolve(command)
 }

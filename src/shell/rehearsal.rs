@@ -21,26 +21,38 @@ const READERS: &str = "cd pushd popd pwd set shopt read echo printf true false :
 pub struct Rehearsal<'a> {
     /// What an invocation prints, where the caller can tell.
     pub output: &'a (dyn Fn(&Invocation) -> Option<String> + Sync),
+    /// Whether an invocation succeeds, where the caller can tell. Asked only while the disk is as we see it.
+    pub succeeds: &'a (dyn Fn(&Invocation) -> Option<bool> + Sync),
     /// Whether the command surely starts in the given directory, so that a path missing from there is missing.
     pub is_dir_certain: bool,
+}
+
+impl Invocation {
+    /// Whether it is known to leave the disk as it is.
+    pub fn only_reads(&self) -> bool {
+        match self.texts()[..] {
+            ["git", verb, ..] => is_one_of(verb, "status diff log rev-parse ls-files fetch"),
+            _ => is_one_of(self.program(), READERS),
+        }
+    }
 }
 
 impl Walker<'_> {
     /// Whether an earlier step could have made the disk differ from what we see.
     pub fn may_have_changed_disk(&self) -> bool {
-        let only_reads = |it: &Invocation| match it.texts()[..] {
-            ["git", verb, ..] => is_one_of(verb, "status diff log rev-parse ls-files fetch"),
-            _ => is_one_of(it.program(), READERS),
-        };
         !self.rehearsal.is_some_and(|it| it.is_dir_certain)
             || !self.script.writes.is_empty()
             || self.script.invocations.len() > 256
-            || !self.script.invocations.iter().all(only_reads)
+            || !self.script.invocations.iter().all(Invocation::only_reads)
     }
 
     pub fn rehearsed_output(&self, invocation: &Invocation) -> Option<String> {
         let is_dropped = matches!(&invocation.stdout, Sink::File(Some(path)) if path.starts_with("/dev"));
         (self.rehearsal.filter(|_| !is_dropped)?.output)(invocation)
+    }
+
+    pub fn rehearsed_success(&self, invocation: &Invocation) -> Option<bool> {
+        (self.rehearsal.filter(|_| !self.may_have_changed_disk())?.succeeds)(invocation)
     }
 
     /// All of stdin, also where it is a file.

@@ -84,6 +84,11 @@ impl Walker<'_> {
         frame: &Frame,
     ) -> Rc<[Word]> {
         let value = self.reference(reference);
+        // The parser loses track of a substitution here once it has an escape in it.
+        let written = operand.map_or("", |word| word.span.slice(&self.source));
+        if written.contains("$(") && written.contains('\\') {
+            self.mark_unparsed();
+        }
         let operand: Rc<[Word]> = [operand.map(|word| self.scalar(word, frame)).unwrap_or_default()].into();
         let is_empty = value.iter().all(|word| word.text.chars().all(|c| Gap::of(c) == Some(Gap::Unset)));
         match operator {

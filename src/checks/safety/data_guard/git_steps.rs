@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::refs::HEADS;
 use crate::checks::Context;
 use crate::git::{COMMIT, GitCommand, Repo};
 use crate::host::Host;
 use crate::os::paths;
-use crate::shell::{Args, Gap, Invocation, Sink, Word};
+use crate::shell::{Args, Gap, Input, Invocation, Sink, Word};
 use crate::text::is_one_of;
 
 pub struct GitStep<'a> {
@@ -50,7 +51,7 @@ pub enum Action<'a> {
         name: &'a str,
         is_forced: bool,
     },
-    DeleteRefs(Vec<String>),
+    DeleteBranches(Vec<String>),
     ExpireReflogs,
     /// Loses nothing, but may bear on what the refs hold.
     Other,
@@ -122,7 +123,7 @@ impl<'a> GitStep<'a> {
                 | Action::ResetSubmodules
                 | Action::Stash(Stash::Drop(_) | Stash::Clear)
                 | Action::RemoveWorktree { .. }
-                | Action::DeleteRefs(_)
+                | Action::DeleteBranches(_)
                 | Action::ExpireReflogs
         )
     }
@@ -198,6 +199,13 @@ fn read<'a>(command: &GitCommand<'a>, ctx: &Context) -> Option<Reading<'a>> {
                 .filter(|file| !name.is_empty() && file.ends_with(name.trim_start_matches("./")))?;
             (Action::Overwrite(overwrite(Layer::Disk, None)), vec![file.to_string_lossy().into()])
         }
+        "apply" if args.has("-R --reverse") && !args.has("--cached --check") => {
+            let diff = piped_diff(command, ctx)?;
+            (
+                Action::Overwrite(overwrite(Layer::Disk, None)),
+                revision_and_paths(&diff, &diff.args(""), ctx).1,
+            )
+        }
         "submodule" if is_forced() && is_one_of(args.operand(0)?, "update deinit") => {
             (Action::ResetSubmodules, owned(&args.operands[1..]))
         }
@@ -209,10 +217,16 @@ fn read<'a>(command: &GitCommand<'a>, ctx: &Context) -> Option<Reading<'a>> {
     })
 }
 
+/// The `git diff` of uncommitted changes that is piped straight into `command`.
+fn piped_diff<'c>(command: &GitCommand, ctx: &'c Context) -> Option<GitCommand<'c>> {
+    let Input::Pipe { id, .. } = command.invocation.stdin else { return None };
+    let writer = ctx.script().invocations.iter().find(|it| it.stdout == Sink::Pipe(id))?;
+    let diff = GitCommand::of(writer).filter(|it| it.verb == "diff")?;
+    revision_and_paths(&diff, &diff.args(""), ctx).0.is_none_or(|it| it == "HEAD").then_some(diff)
+}
+
 fn on_refs<'a>(verb: &str, args: &Args) -> Option<Action<'a>> {
-    let branches = |names: &[&Word]| {
-        Action::DeleteRefs(names.iter().map(|it| format!("refs/heads/{}", it.text)).collect())
-    };
+    let branches = |names: &[&Word]| Action::DeleteBranches(names.iter().map(|it| it.text.clone()).collect());
     let is_forced = |upper, lower| args.has(upper) || args.has(lower) && args.has("-f --force");
     let expires_now = |when| is_one_of(when, "now all 0");
     Some(match verb {
@@ -221,7 +235,7 @@ fn on_refs<'a>(verb: &str, args: &Args) -> Option<Action<'a>> {
         "branch" if is_forced("-M", "-m --move") && args.operands.len() == 2 => branches(&args.operands[1..]),
         "update-ref" if args.has("-d") => match args.operand(0)? {
             "refs/stash" => Action::Stash(Stash::Clear),
-            name => name.starts_with("refs/heads/").then(|| Action::DeleteRefs(vec![name.to_owned()]))?,
+            name => Action::DeleteBranches(vec![name.strip_prefix(HEADS)?.to_owned()]),
         },
         "reflog"
             if args.operand(0)? == "expire"

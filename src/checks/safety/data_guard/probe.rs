@@ -14,7 +14,7 @@ use crate::checks::Context;
 use crate::git::{Aliases, GitCommand};
 use crate::host::Host;
 use crate::os::{Env, process};
-use crate::shell::{self, Gap, Input, Invocation, Rehearsal, Script, Syntax, Word};
+use crate::shell::{self, Gap, Input, Invocation, Rehearsal, Script, Sink, Syntax, Word};
 use crate::text::is_one_of;
 
 const MAX_PROBES: usize = 16;
@@ -27,7 +27,11 @@ pub fn rehearse(ctx: &Context, suspects: &[&Invocation]) -> Result<Script> {
             || it.dir.is_none()
             || it.words.iter().flat_map(Word::gaps).any(|gap| gap != Gap::Unset)
     };
-    let (needs_probes, env) = (suspects.iter().any(is_fed), ctx.env);
+    // As in `[ -z "$(git status -s)" ] && git clean -f`.
+    let leading = ctx.script().invocations.iter().take_while(|it| it.only_reads());
+    let checks_first =
+        { leading }.any(|it| it.stdout == Sink::Captured && it.texts().starts_with(&["git", "status"]));
+    let (needs_probes, env) = (checks_first || suspects.iter().any(is_fed), ctx.env);
     let (probes, failure) = (AtomicUsize::new(0), OnceLock::new());
     let output = |invocation: &Invocation| {
         let git = GitCommand::of(invocation);
@@ -47,8 +51,14 @@ pub fn rehearse(ctx: &Context, suspects: &[&Invocation]) -> Result<Script> {
         let answer = git.map_or_else(|| run(invocation, env), |git| git.listing(env));
         answer.map_err(|error| failure.set(error)).ok()?
     };
+    let succeeds = |invocation: &Invocation| {
+        let diff =
+            GitCommand::of(invocation).filter(|git| git.verb == "diff" && git.args("").has("--quiet"))?;
+        (probes.fetch_add(1, Ordering::Relaxed) < MAX_PROBES).then(|| diff.finds_no_difference(env))?
+    };
     let aliases = Aliases::new(env);
-    let rehearsal = Rehearsal { output: &output, is_dir_certain: ctx.event.host != Host::Codex };
+    let rehearsal =
+        Rehearsal { output: &output, succeeds: &succeeds, is_dir_certain: ctx.event.host != Host::Codex };
     let command = ctx.event.command().unwrap_or_default();
     let script = shell::rehearse(command, &ctx.event.cwd, env, &|it| aliases.follow(it), rehearsal);
     if let Some(error) = failure.into_inner() {

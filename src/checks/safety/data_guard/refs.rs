@@ -1,14 +1,20 @@
 //! The branches and stashes of one repository, as a command's steps make and delete them.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::git_steps::{Action, GitStep};
 use super::loss::{Cause, Loss};
 use super::tree::Entries;
 use crate::git::{Git, Repo};
+use crate::shell::Word;
 use crate::text::is_one_of;
 
-const HEADS: &str = "refs/heads/";
+pub const HEADS: &str = "refs/heads/";
+/// Stands for all branches. No branch can have this name.
+const EVERY: &str = "*";
 
 pub struct Stashed {
     pub name: String,
@@ -29,13 +35,19 @@ pub enum Safety {
     Kept,
 }
 
+/// A branch or commit that a step merged, pushed or gave another name.
+struct Kept {
+    name: String,
+    /// The new branch that keeps it, for as long as that is not deleted too.
+    holder: Option<String>,
+}
+
 #[derive(Default)]
 pub struct Refs {
-    /// The branch that is checked out.
-    current: Option<String>,
-    /// Branches and commits that an earlier step merged, pushed or gave another name.
-    kept: Vec<String>,
-    /// Branches with a commit of this command's that is nowhere else.
+    /// The branch that each working tree has checked out.
+    current: HashMap<PathBuf, Option<String>>,
+    kept: Vec<Kept>,
+    /// Branches on which the command commits.
     advanced: Vec<String>,
     deleted: Vec<String>,
     has_rewound: bool,
@@ -43,58 +55,70 @@ pub struct Refs {
     pub stashes: Vec<Stashed>,
     has_stored_stashes: bool,
     pub has_moved_stashes: bool,
-    /// Stashes that the command drops, and whose work may be held elsewhere.
+    /// The names and ids of the stashes that the command drops, whose work may be held elsewhere.
     pub dropped: Vec<(String, String)>,
 }
 
 impl Refs {
-    pub fn new(repo: &Repo) -> Self {
-        Self { current: repo.branch(), ..Self::default() }
-    }
-
-    /// Notes which commits a step makes safe, and which branch it leaves checked out.
-    pub fn follow(&mut self, step: &GitStep) {
-        let command = &step.command;
-        let args = command.args("-m --message -b -B -c -C -o --orphan --onto");
-        let names = args.operands.iter().flat_map(|word| {
-            word.text.split([':', '+']).next_back().into_iter().chain(word.text.split(':').next())
-        });
-        let names: Vec<_> = names.map(|name| name.rsplit("..").next().unwrap_or(name)).collect();
-        let created = args.value("-b -B -c -C --orphan");
-        let mut kept = match (command.verb, &step.action) {
-            (_, Action::Commit(_)) => return self.advanced.extend(self.current.clone()),
-            (_, Action::DeleteRefs(_)) => return,
-            _ if args.has("-d --delete --dry-run --abort -l --list") => return,
-            ("push" | "bundle", _) if args.has("--all --mirror --branches") => vec!["*"],
-            ("push", _) if names.len() <= 2 => vec!["HEAD"],
-            ("tag" | "branch", _) if names.len() == 2 => vec!["HEAD"],
-            ("checkout" | "switch", _) if created.is_none() => Vec::new(),
-            ("checkout" | "switch", _) if names.is_empty() => vec!["HEAD"],
-            ("rebase", _) => names.iter().copied().take(1).collect(),
-            ("reset", _) => {
-                self.has_rewound |=
-                    names.first().is_some_and(|name| *name != "HEAD") && step.paths.is_empty();
-                names.clone()
+    /// Notes which branches a step deletes or makes safe, and which it leaves checked out.
+    pub fn follow(&mut self, repo: &Repo, step: &GitStep) {
+        let verb = step.command.verb;
+        let switches = is_one_of(verb, "checkout switch") && step.paths.is_empty();
+        let valued = match verb {
+            _ if switches => "-b -B -c -C --orphan",
+            "branch" => "-u",
+            _ => "-m --message -o --onto",
+        };
+        let args = step.command.args(valued);
+        let current = self.current.entry(repo.root.clone()).or_insert_with(|| repo.branch());
+        let here = current.clone().unwrap_or_default();
+        let created = args.value("-b -B -c -C --orphan").filter(|_| switches);
+        if switches && let Some(name) = created.or(args.operand(0)) {
+            *current = Some(name.to_owned());
+        }
+        let branch_of = |word: &&Word| {
+            let source = word.text.trim_start_matches('+').split(':').next().unwrap_or_default();
+            let name = source.rsplit("..").next().unwrap_or(source).trim_start_matches(HEADS);
+            if is_one_of(name, "HEAD @") { here.clone() } else { name.to_owned() }
+        };
+        let names: Vec<_> = args.operands.iter().map(branch_of).collect();
+        let (kept, holder) = match (verb, &step.action, &names[..]) {
+            (_, Action::Commit(_), _) => return self.advanced.push(here),
+            // Git refuses to delete the branch that is checked out.
+            (_, Action::DeleteBranches(names), _) => {
+                return self.deleted.extend(names.iter().filter(|it| **it != here).cloned());
             }
-            (verb, _)
-                if is_one_of(
-                    verb,
-                    "merge cherry-pick pull push tag branch bundle format-patch checkout switch",
-                ) =>
-            {
-                names.clone()
+            _ if args.has("-d --delete --dry-run --abort -l --list") => return,
+            ("branch", _, [old, new]) if args.has("-m --move -c --copy") => {
+                self.deleted.extend(args.has("-m --move").then(|| old.clone()));
+                (vec![old.clone()], Some(new.clone()))
+            }
+            ("branch", _, [new, start @ ..]) => {
+                (vec![start.first().cloned().unwrap_or(here)], Some(new.clone()))
+            }
+            _ if created.is_some() => {
+                (vec![names.first().cloned().unwrap_or(here)], created.map(str::to_owned))
+            }
+            ("push" | "bundle", ..) if args.has("--all --mirror --branches") => {
+                (vec![EVERY.to_owned()], None)
+            }
+            ("push", _, [] | [_]) | ("tag", _, [_]) => (vec![here], None),
+            ("push" | "tag" | "pull" | "bundle", _, [_, sources @ ..]) => (sources.to_vec(), None),
+            ("merge" | "cherry-pick" | "format-patch", ..) => {
+                (names, Some(here).filter(|_| verb != "format-patch"))
+            }
+            ("rebase" | "reset", _, [target, ..]) => {
+                self.has_rewound |= *target != here && step.paths.is_empty();
+                (vec![target.clone()], Some(here))
             }
             _ => return,
         };
-        kept.iter_mut()
-            .filter(|name| **name == "HEAD")
-            .for_each(|name| *name = self.current.as_deref().unwrap_or(""));
-        let kept: Vec<_> = kept.iter().map(|name| name.trim_start_matches(HEADS).to_owned()).collect();
-        self.advanced.retain(|branch| !kept.iter().any(|name| name == branch || name == "*"));
-        self.kept.extend(kept);
-        if is_one_of(command.verb, "checkout switch") && step.paths.is_empty() {
-            self.current = created.or(args.operand(0)).map(str::to_owned).or(self.current.take());
-        }
+        self.kept.extend(kept.into_iter().map(|name| Kept { name, holder: holder.clone() }));
+    }
+
+    fn is_kept(&self, is_it: impl Fn(&str) -> bool) -> bool {
+        let holds = |kept: &&Kept| kept.holder.as_ref().is_none_or(|holder| !self.deleted.contains(holder));
+        self.kept.iter().filter(holds).any(|kept| kept.name == EVERY || is_it(&kept.name))
     }
 
     pub fn load_stashes(&mut self, git: &Git) -> Result<()> {
@@ -108,15 +132,8 @@ impl Refs {
         Ok(())
     }
 
-    /// Notes the deletions, to be judged together. Git refuses to delete the branch that is checked out.
-    pub fn delete(&mut self, names: &[String]) {
-        let is_lost = |name: &&String| self.current.as_deref() != name.strip_prefix(HEADS);
-        let is_kept = |name: &str| {
-            self.kept.iter().any(|kept| kept == "*" || Some(&**kept) == name.strip_prefix(HEADS))
-        };
-        let is_advanced = |name: &str| self.advanced.iter().any(|it| Some(&**it) == name.strip_prefix(HEADS));
-        let names = names.iter().filter(is_lost).filter(|name| !is_kept(name) || is_advanced(name));
-        self.deleted.extend(names.cloned().collect::<Vec<_>>());
+    pub fn delete(&mut self, branch: &str) {
+        self.deleted.push(branch.to_owned());
     }
 
     /// Whether emptying the reflogs would lose commits.
@@ -126,13 +143,17 @@ impl Refs {
 
     /// The deleted branches and dropped stashes whose work nothing else holds.
     pub fn losses(&self, git: &Git, is_tree_intact: bool) -> Result<Vec<Loss>> {
-        if self.deleted.is_empty() && self.dropped.is_empty() {
+        let doomed: Vec<_> =
+            self.deleted.iter().filter(|branch| !self.is_kept(|name| name == *branch)).collect();
+        if doomed.is_empty() && self.dropped.is_empty() {
             return Ok(Vec::new());
         }
         let refs = git.refs()?;
-        // A commit that a step names by its id is kept too.
-        let is_named = |id: &str| self.kept.iter().any(|name| name.len() >= 7 && id.starts_with(name));
-        let is_deleted = |(name, id): &&(String, String)| self.deleted.contains(name) && !is_named(id);
+        let is_deleted = |(name, id): &&(String, String)| {
+            // A step may have kept the commit by its id.
+            doomed.iter().any(|it| name.strip_prefix(HEADS) == Some(it))
+                && !self.is_kept(|it| it.len() >= 7 && id.starts_with(it))
+        };
         let (deleted, kept): (Vec<_>, Vec<_>) = refs.iter().partition(is_deleted);
         let kept: Vec<_> =
             kept.iter().filter(|it| !is_one_of(&it.0, "HEAD refs/stash")).map(|it| &*it.1).collect();
@@ -140,12 +161,14 @@ impl Refs {
         let tips: Vec<_> =
             deleted.iter().map(|(_, id)| id.as_str()).filter(|id| !kept.contains(id)).collect();
         let unmerged = if tips.is_empty() { tips } else { git.unmerged(&tips, &kept)? };
-        let is_lost = |name: &&String| {
-            self.advanced.iter().any(|it| Some(&**it) == name.strip_prefix(HEADS))
-                || deleted.iter().any(|(it, id)| it == *name && unmerged.contains(&id.as_str()))
+        let is_lost = |branch: &&String| {
+            self.advanced.contains(branch)
+                || deleted
+                    .iter()
+                    .any(|(name, id)| name[HEADS.len()..] == **branch && unmerged.contains(&id.as_str()))
         };
-        let branch = |name: &String| Loss { name: name.replacen(HEADS, "branch ", 1), cause: Cause::Commits };
-        let mut losses: Vec<_> = self.deleted.iter().filter(is_lost).map(branch).collect();
+        let describe = |branch: &String| Loss { name: format!("branch {branch}"), cause: Cause::Commits };
+        let mut losses: Vec<_> = doomed.iter().copied().filter(is_lost).map(describe).collect();
 
         if !self.dropped.is_empty() {
             let ids: Vec<_> = self.dropped.iter().map(|(_, id)| id.as_str()).collect();

@@ -32,7 +32,7 @@ impl Entry {
 
     pub fn cause(self) -> Cause {
         match self.standing {
-            Standing::Untracked => Cause::Untracked,
+            Standing::Untracked | Standing::Dropped => Cause::Untracked,
             Standing::Ignored => Cause::Ignored,
             _ => Cause::Changed,
         }
@@ -53,7 +53,7 @@ impl Entry {
 
     fn is_within(self, reach: Reach) -> bool {
         match self.standing {
-            Standing::Untracked => reach != Reach::Tracked,
+            Standing::Untracked | Standing::Dropped => reach != Reach::Tracked,
             Standing::Ignored => reach == Reach::Ignored,
             Standing::Submodule => false,
             _ => true,
@@ -83,6 +83,20 @@ impl Tree {
         // Git lists the ignored files last, so the untracked directory around one is there to be divided.
         for Difference { path, standing, is_staged, is_unstaged } in git.differences()? {
             let path = repo.root.join(path);
+            if standing == Standing::Dropped && !path.is_file() {
+                continue;
+            }
+            // The files dropped from a directory are in it, and entries never hold one another.
+            if standing == Standing::Untracked {
+                let inside = tree
+                    .entries
+                    .range(path.clone()..)
+                    .map(|(it, _)| it)
+                    .take_while(|it| it.starts_with(&path));
+                for dropped in inside.filter(|it| **it != path).cloned().collect::<Vec<_>>() {
+                    tree.entries.remove(&dropped);
+                }
+            }
             while let Some(dir) =
                 tree.holder_of(&path).filter(|dir| *dir != path && standing == Standing::Ignored)
             {
@@ -100,7 +114,13 @@ impl Tree {
     }
 
     fn insert(&mut self, path: PathBuf, entry: Entry) {
-        let is_nested = entry.is_nested || self.entries.remove(&path).is_some_and(|old| old.is_nested);
+        let old = self.entries.remove(&path);
+        let is_nested = entry.is_nested || old.is_some_and(|old| old.is_nested);
+        // Git lists a dropped file once as deleted and once as untracked.
+        let standing = old
+            .map(|old| old.standing)
+            .filter(|it| *it == Standing::Dropped && entry.standing == Standing::Untracked);
+        let entry = Entry { standing: standing.unwrap_or(entry.standing), ..entry };
         if entry.is_tracked()
             || !(is_directory(&path) && disposable::is_output(&path, entry.standing == Standing::Ignored))
         {
@@ -184,8 +204,11 @@ impl Tree {
 
     pub fn unstage(&mut self, pathspec: &Pathspec, untracks: bool) {
         for (_, entry) in self.named(pathspec, Reach::Tracked) {
-            let is_outside = untracks || entry.standing == Standing::Added;
-            entry.unstage(if is_outside { Standing::Untracked } else { entry.standing });
+            entry.unstage(match entry.standing {
+                Standing::Added => Standing::Untracked,
+                _ if untracks => Standing::Dropped,
+                other => other,
+            });
         }
     }
 
@@ -219,7 +242,12 @@ impl Tree {
 
     pub fn overwrite(&mut self, pathspec: &Pathspec, how: &Overwrite) -> Entries {
         let mut lost = Vec::new();
-        for (path, entry) in self.named(pathspec, Reach::Tracked) {
+        let is_reached = |it: &Entry| {
+            it.is_within(Reach::Tracked) || it.standing == Standing::Dropped && how.layer == Layer::Both
+        };
+        for (path, entry) in
+            self.entries.iter_mut().filter(|(path, it)| is_reached(it) && pathspec.covers(path))
+        {
             let is_spared = how.spares_added && entry.standing == Standing::Added
                 || how.picks_side && entry.standing == Standing::Conflicted;
             if !is_spared && entry.holds(how.layer) {

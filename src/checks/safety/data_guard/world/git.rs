@@ -18,10 +18,9 @@ const MAX_TREES: usize = 12;
 impl<'a> World<'a, '_> {
     pub(super) fn git_step(&mut self, step: &'a GitStep<'a>) -> Result<()> {
         let Some(repo) = step.repo(self.ctx) else { return Ok(()) };
-        self.refs_of(&repo).follow(step);
+        self.refs_of(&repo).follow(&repo, step);
         match &step.action {
-            Action::Other => {}
-            Action::DeleteRefs(names) => self.refs_of(&repo).delete(names),
+            Action::Other | Action::DeleteBranches(_) => {}
             Action::ExpireReflogs => {
                 let git = repo.git(self.ctx.env);
                 if self.refs_of(&repo).relies_on_reflogs(&git)? {
@@ -56,7 +55,7 @@ impl<'a> World<'a, '_> {
     pub(super) fn refs_of(&mut self, repo: &Repo) -> &mut Refs {
         let known = self.refs.iter().position(|(it, _)| it == repo || it.common_dir() == repo.common_dir());
         let index = known.unwrap_or_else(|| {
-            self.refs.push((repo.clone(), Refs::new(repo)));
+            self.refs.push((repo.clone(), Refs::default()));
             self.refs.len() - 1
         });
         &mut self.refs[index].1

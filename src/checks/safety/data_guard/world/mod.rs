@@ -36,6 +36,7 @@ pub struct World<'a, 'e> {
     refs: Vec<(Repo, Refs)>,
     /// Whether a step has discarded anything from a working tree.
     has_discarded: bool,
+    surroundings: Option<removal::Surroundings>,
     losses: Vec<Loss>,
 }
 
@@ -53,6 +54,7 @@ impl<'a, 'e> World<'a, 'e> {
             waiting: Vec::new(),
             refs: Vec::new(),
             has_discarded: false,
+            surroundings: None,
             losses: Vec::new(),
         }
     }

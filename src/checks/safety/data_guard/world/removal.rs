@@ -21,6 +21,13 @@ use crate::text::is_one_of;
 /// How far down in a temporary directory repositories are looked for.
 const TEMP_DEPTH: usize = 3;
 
+#[derive(Clone)]
+pub struct Surroundings {
+    dir: PathBuf,
+    repo: Option<Repo>,
+    is_cache: bool,
+}
+
 fn children(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path())
 }
@@ -55,16 +62,14 @@ impl World<'_, '_> {
     pub(super) fn remove(&mut self, path: &Path, recursive: bool) -> Result<()> {
         let Ok(meta) = path.symlink_metadata() else { return Ok(()) };
         if self.has_enough()
+            || disposable::is_litter(path)
             || !(meta.is_file() || meta.is_dir() && recursive)
             || self.timeline.is_copied_by(path, self.now)
         {
             return Ok(());
         }
-        // A repository far above, with the whole home inside it, is not what holds these files.
-        let is_near = |repo: &Repo| {
-            repo.root == self.project || !self.home.parent().is_some_and(|it| it.starts_with(&repo.root))
-        };
-        let repo = path.ancestors().find_map(repo_at).filter(is_near);
+        let Surroundings { repo, is_cache, .. } =
+            self.surroundings(if meta.is_dir() { path } else { path.parent().unwrap_or(path) });
         if self.project.starts_with(path)
             && repo_at(&self.project).is_some_and(|it| it.git_dir.starts_with(path))
         {
@@ -73,7 +78,7 @@ impl World<'_, '_> {
             if self.holds_work_as_repository(repo)? {
                 self.lose(path, Cause::Repository);
             }
-        } else if self.is_in_cache(path, repo.as_ref()) || meta.is_file() && disposable::is_litter(path) {
+        } else if is_cache {
             // Decided without asking git.
         } else if let Some(repo) = repo {
             self.remove_from(&repo, path)?;
@@ -85,6 +90,20 @@ impl World<'_, '_> {
             self.lose(path, Cause::Unversioned);
         }
         Ok(())
+    }
+
+    /// A long list of files asks about one directory many times in a row.
+    fn surroundings(&mut self, dir: &Path) -> Surroundings {
+        if let Some(last) = self.surroundings.as_ref().filter(|last| last.dir == dir) {
+            return last.clone();
+        }
+        // A repository far above, with the whole home inside it, is not what holds these files.
+        let is_near = |repo: &Repo| {
+            repo.root == self.project || !self.home.parent().is_some_and(|it| it.starts_with(&repo.root))
+        };
+        let repo = dir.ancestors().find_map(repo_at).filter(is_near);
+        let is_cache = self.is_in_cache(dir, repo.as_ref());
+        self.surroundings.insert(Surroundings { dir: dir.to_owned(), repo, is_cache }).clone()
     }
 
     fn remove_from(&mut self, repo: &Repo, path: &Path) -> Result<()> {
@@ -103,8 +122,8 @@ impl World<'_, '_> {
         };
         if is_history && counts()? {
             self.lose(&repo.git_dir, Cause::Repository);
-        } else if part.starts_with("refs/heads/") && !part.ends_with("lock") {
-            self.refs_of(repo).delete(&[part.into_owned()]);
+        } else if let Some(branch) = part.strip_prefix(refs::HEADS) {
+            self.refs_of(repo).delete(branch);
         }
         Ok(())
     }
@@ -139,7 +158,7 @@ impl World<'_, '_> {
         let is_output = |dir: &Path| {
             repo.is_none() && dir.parent() != Some(&self.home) && disposable::is_output(dir, false)
         };
-        let mut dirs = path.ancestors().take_while(|dir| !is_above(dir)).filter(|dir| dir.is_dir());
+        let mut dirs = path.ancestors().take_while(|dir| !is_above(dir));
         dirs.any(|dir| disposable::is_cache(dir) || is_output(dir))
             || disposable::is_in_store(path, &self.home)
     }
