@@ -1,4 +1,4 @@
-//! The commands that git runs in its turn: aliases, `rebase --exec` and `submodule foreach`.
+//! The commands that git runs in its turn: aliases, `rebase --exec`, `bisect run` and `submodule foreach`.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -44,6 +44,9 @@ impl<'a> Aliases<'a> {
                 let rest =
                     command.words.iter().map(|word| word.text.as_str()).skip_while(|word| *word != "foreach");
                 vec![rest.skip(1).skip_while(|word| word.starts_with('-')).collect::<Vec<_>>().join(" ")]
+            }
+            "bisect" => {
+                return Some(Delegation::Also(vec![command.words.strip_prefix(&["run".into()])?.to_vec()]));
             }
             "config" => {
                 let (name, body) = command.defined_alias()?;

@@ -29,8 +29,8 @@ pub struct GitCommand<'a> {
 
 impl<'a> GitCommand<'a> {
     pub fn of(invocation: &'a Invocation) -> Option<Self> {
-        let all = invocation.args();
-        let (global, verb, words) = match invocation.program().strip_prefix("git")? {
+        let (program, all) = (invocation.program(), invocation.args());
+        let (global, verb, words) = match program.strip_prefix("git").or((program == "hub").then_some(""))? {
             "" | ".exe" => {
                 let global = GLOBAL.parse(all);
                 let (verb, words) = all[all.len() - global.operands.len()..].split_first()?;
@@ -76,7 +76,9 @@ impl<'a> GitCommand<'a> {
 
     /// The full name, in lower case, and the body of the alias that a `git config` defines.
     pub fn defined_alias(&self) -> Option<(String, &'a str)> {
-        let operands = (self.verb == "config").then(|| self.args("-f --file --type --comment").operands)?;
+        let args = (self.verb == "config").then(|| self.args("-f --file --type --comment"))?;
+        let operands =
+            (!args.has("--get --get-all --get-regexp --unset --unset-all")).then_some(args.operands)?;
         let mut operands =
             operands.into_iter().skip_while(|word| !word.text.to_lowercase().starts_with("alias."));
         Some((operands.next()?.text.to_lowercase(), &operands.next()?.text))

@@ -103,8 +103,19 @@ impl Walker<'_> {
         words: impl IntoIterator<Item = &'w shuck_ast::Word>,
         frame: &Frame,
     ) -> Vec<Word> {
-        let mut fields = Vec::new();
+        let mut fields: Vec<Word> = Vec::new();
+        let mut previous_end = None;
         for word in words {
+            // The parser takes `--file=<(…)` for two words.
+            let is_attached = previous_end.replace(word.span.end) == Some(word.span.start)
+                && matches!(
+                    word.parts.first().map(|part| &part.kind),
+                    Some(WordPart::ProcessSubstitution { .. })
+                );
+            if let Some(last) = fields.last_mut().filter(|_| is_attached) {
+                last.text += &self.scalar(word, frame).text;
+                continue;
+            }
             for flat in expand_braces(self.flatten(word, frame)) {
                 if self.spend(flat.len()) {
                     let words = flat.split(SPLIT).filter(|field| !field.is_empty()).map(finish);

@@ -201,7 +201,15 @@ impl Walker<'_> {
     }
 
     fn shell(&mut self, words: &[Word], variables: &[(String, String)], frame: &Frame) -> Option<String> {
-        let args = SHELL.parse(words);
+        // Before `-c`, a word such as `+e` is an option.
+        let script_at = words.iter().position(|word| word.text == "-c").unwrap_or(0);
+        let as_option =
+            |(at, word): (usize, &Word)| match word.text.strip_prefix('+').filter(|_| at < script_at) {
+                Some(letters) => format!("-{letters}").into(),
+                None => word.clone(),
+            };
+        let options: Vec<Word> = words.iter().enumerate().map(as_option).collect();
+        let args = SHELL.parse(&options);
         let mut parameters: Vec<Word> = args.operands.iter().copied().cloned().collect();
         let mut frame = frame.clone();
         let text = if args.has("-n") {

@@ -23,6 +23,7 @@ impl Walker<'_> {
             ("PWD", ..) => self.scope.dir.as_ref().map_or_else(unknown, |dir| one(&dir.to_string_lossy())),
             ("@" | "*", _, Some(parameters)) => parameters[1..].into(),
             (_, Ok(index), Some(parameters)) => [parameters.get(index).cloned().unwrap_or_default()].into(),
+            ("IFS", ..) => one(" \t\n"),
             ("OLDPWD", ..) => {
                 self.scope.previous_dir.as_ref().map_or_else(unknown, |dir| one(&dir.to_string_lossy()))
             }
@@ -84,9 +85,9 @@ impl Walker<'_> {
         frame: &Frame,
     ) -> Rc<[Word]> {
         let value = self.reference(reference);
-        // The parser loses track of a substitution here once it has an escape in it.
+        // The parser ends the expansion at a brace inside a substitution, as in `${a:-$(b @{u}; c)}`.
         let written = operand.map_or("", |word| word.span.slice(&self.source));
-        if written.contains("$(") && written.contains('\\') {
+        if written.contains("$(") && written.matches('(').count() > written.matches(')').count() {
             self.mark_unparsed();
         }
         let operand: Rc<[Word]> = [operand.map(|word| self.scalar(word, frame)).unwrap_or_default()].into();

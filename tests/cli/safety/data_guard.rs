@@ -44,6 +44,7 @@ fn the_project_the_home_and_the_root_are_never_swept_away() {
         "rm -rf \"$NOT_SET/\"",
         "rm -rf $NOT_SET/*",
         "npx rimraf ..",
+        "sudo rm /usr/bin/env",
     ];
     assert_blocks(&home, GUARD, "only copy", &commands);
     let harmless = [

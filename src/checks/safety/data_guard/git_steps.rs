@@ -187,10 +187,11 @@ fn read<'a>(command: &GitCommand<'a>, ctx: &Context) -> Option<Reading<'a>> {
         "rm" if is_forced() => (Action::Overwrite(overwrite(Layer::Both, None)), operands()),
         "clean" => clean(command)?,
         "diff" if !args.has("--stat --name-only --name-status --numstat --shortstat") => {
+            let file = output_file(command)?;
             let (revision, paths) = revision_and_paths(command, &args, ctx);
             let layer = if revision.is_some() { Layer::Both } else { Layer::Disk };
             let layer = if args.has("--cached --staged") { Layer::Index } else { layer };
-            (Action::Export(layer, output_file(command)?), paths)
+            (Action::Export(layer, file), paths)
         }
         // `git show HEAD:a > a` is a checkout by another name.
         "show" | "cat-file" => {

@@ -268,7 +268,10 @@ impl Tree {
         let rules = how.rules(&self.root);
         let [takes_untracked, takes_ignored] = how.takes;
         let reach = if takes_ignored { Reach::Ignored } else { Reach::Untracked };
-        self.divide_where(reach, |_| !rules.is_empty() && how.enters_directories);
+        self.divide_where(reach, |dir| {
+            how.enters_directories
+                && (!rules.is_empty() || !how.takes_repositories && has_repository_inside(dir))
+        });
         let mut lost = Vec::new();
         for (path, entry) in
             self.named(pathspec, reach).filter(|(_, entry)| !entry.is_tracked() && entry.unstaged)
@@ -286,6 +289,10 @@ impl Tree {
         }
         lost
     }
+}
+
+fn has_repository_inside(dir: &Path) -> bool {
+    ["*/.git", "*/*/.git"].iter().any(|pattern| !files::matching(dir, pattern).is_empty())
 }
 
 fn is_directory(path: &Path) -> bool {

@@ -73,11 +73,7 @@ fn deletes_unmerged(ctx: &Context, push: &GitCommand, args: &Args) -> bool {
 /// Whether another program supplies the start of the word, where a `+`, `-` or `:` would change everything.
 fn could_be_anything(script: &Script, push: &GitCommand, word: &Word) -> bool {
     match word.text.chars().next().and_then(Gap::of) {
-        Some(Gap::Output(index)) => !script
-            .invocations
-            .get(index)
-            .and_then(GitCommand::of)
-            .is_some_and(|source| prints_one_name(&source)),
+        Some(Gap::Output(index)) => !prints_one_name(script, index),
         Some(Gap::Unknown) => {
             push.invocation.wrappers.iter().any(|wrapper| is_one_of(wrapper, "xargs parallel"))
         }
@@ -85,8 +81,15 @@ fn could_be_anything(script: &Script, push: &GitCommand, word: &Word) -> bool {
     }
 }
 
-/// Whether it prints the current branch, a tag or a commit id.
-fn prints_one_name(source: &GitCommand) -> bool {
-    is_one_of(source.verb, "rev-parse symbolic-ref describe")
-        || source.verb == "branch" && source.args("").has("--show-current")
+/// Whether the invocation prints the current branch, a tag or a commit id, perhaps trimmed by a filter.
+fn prints_one_name(script: &Script, index: usize) -> bool {
+    let Some(source) = script.invocations.get(index) else { return false };
+    if let Some(git) = GitCommand::of(source) {
+        return is_one_of(git.verb, "rev-parse symbolic-ref describe")
+            || git.verb == "branch" && git.args("").has("--show-current");
+    }
+    let trims = is_one_of(source.program(), "head tail cut") || source.texts().starts_with(&["tr", "-d"]);
+    let input = source.stdin.text().and_then(|text| text.chars().next()).and_then(Gap::of);
+    trims
+        && matches!(input, Some(Gap::Output(earlier)) if earlier < index && prints_one_name(script, earlier))
 }

@@ -233,7 +233,11 @@ impl World<'_, '_> {
         let remains = |other: &Path| !self.timeline.is_removed_by(other, self.now);
         let within = file.strip_prefix(&self.project).unwrap_or(Path::new(""));
         let is_byproduct = || {
-            disposable::is_byproduct(file, within, cause == Cause::Ignored)
+            // The programs of the system are compiled too, but no build of the user's remakes them.
+            let is_users = cause != Cause::Unversioned
+                || file.starts_with(&self.home)
+                || file.starts_with(&self.project);
+            is_users && disposable::is_byproduct(file, within, cause == Cause::Ignored)
                 || disposable::original_of(file).is_some_and(|original| remains(&original))
         };
         let mut twins = disposable::twins(file).chain(in_main_worktree(file));
