@@ -5,9 +5,11 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::account::Account;
 use crate::cache::{Slot, is_recent};
 use crate::loose::Moment;
 use crate::os::{Env, Millis, json};
+use crate::settings::{Settings, keys};
 
 /// How long a figure holds when it came without the time of its reset.
 const UNDATED_LIFE: Duration = Duration::from_hours(6);
@@ -60,6 +62,16 @@ pub fn current(env: &Env) -> Option<Limits> {
     };
     let ours = slot(env).read().map(|saved| Limits { at: saved.at, buckets: saved.value });
     ours.and_then(still_running).or_else(|| still_running(oh_my_claudecode(env)?))
+}
+
+/// The buckets of this account that have reached `limitConserve.threshold`.
+pub fn nearly_spent(env: &Env, settings: &Settings) -> Vec<Bucket> {
+    let Some(mut limits) = current(env) else { return Vec::new() };
+    let is_another_accounts = settings.get(&keys::LIMIT_ACCOUNT_CHECK)
+        && Account::current(env).switched_at(env).is_some_and(|switch| limits.at < switch);
+    let threshold = f64::from(u8::try_from(settings.get(&keys::LIMIT_THRESHOLD)).unwrap_or(u8::MAX));
+    limits.buckets.retain(|bucket| bucket.percent >= threshold && !is_another_accounts);
+    limits.buckets
 }
 
 fn oh_my_claudecode(env: &Env) -> Option<Limits> {

@@ -3,11 +3,10 @@
 use anyhow::Result;
 
 use super::local_minute;
-use crate::account::Account;
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::host::{Host, Sample, Trigger};
 use crate::settings::keys;
-use crate::usage::limits::{self, Bucket};
+use crate::usage::limits;
 
 const CLAUDE_REMEDY: &str = "send work to codex, sonnet or haiku, and postpone heavy jobs. suggest once that the \
                              user pick a cheaper main model with the same context size.";
@@ -28,7 +27,7 @@ pub static CHECK: Check = Check {
 fn run(ctx: &Context) -> Result<Verdict> {
     let is_claude = ctx.event.host == Host::Claude;
     // The readings are of the Claude plan, which a Codex session does not spend.
-    let spent = if is_claude { nearly_spent(ctx) } else { Vec::new() };
+    let spent = if is_claude { limits::nearly_spent(ctx.env, ctx.settings()) } else { Vec::new() };
     let fact = if !spent.is_empty() {
         // The threshold and not the figure, which would make each point of growth a new message.
         let names: Vec<_> = spent.iter().map(|bucket| bucket.window.name()).collect();
@@ -46,13 +45,4 @@ fn run(ctx: &Context) -> Result<Verdict> {
     };
     let text = format!("{}: {fact}. {}", CHECK.name, if is_claude { CLAUDE_REMEDY } else { CODEX_REMEDY });
     Ok(if ctx.is_due(CHECK.name, &text) { Verdict::Advise(text) } else { Verdict::Pass })
-}
-
-fn nearly_spent(ctx: &Context) -> Vec<Bucket> {
-    let Some(mut limits) = limits::current(ctx.env) else { return Vec::new() };
-    let is_another_accounts = ctx.settings().get(&keys::LIMIT_ACCOUNT_CHECK)
-        && Account::current(ctx.env).switched_at(ctx.env).is_some_and(|switch| limits.at < switch);
-    let threshold = f64::from(u8::try_from(ctx.settings().get(&keys::LIMIT_THRESHOLD)).unwrap_or(u8::MAX));
-    limits.buckets.retain(|bucket| bucket.percent >= threshold && !is_another_accounts);
-    limits.buckets
 }
