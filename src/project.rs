@@ -23,11 +23,14 @@ impl Project {
     /// project, so there, as outside git, it is `cwd` itself.
     pub fn around(cwd: &Path, env: &Env) -> Self {
         let superproject = |repo: &Repo| {
-            let outer = Repo::around(repo.root.parent()?)?;
+            let is_inner = repo.git_dir.iter().any(|part| part == "modules");
+            let outer = Repo::around(repo.root.parent().filter(|_| is_inner)?)?;
             repo.git_dir.starts_with(outer.git_dir.join("modules")).then_some(outer)
         };
         let outermost = std::iter::successors(Repo::around(cwd), superproject).last();
-        let root = outermost.map(|repo| repo.root).filter(|root| *root != env.home);
+        let root = outermost
+            .map(|repo| repo.root)
+            .filter(|root| !(env.home.starts_with(root) && cwd.starts_with(&env.home)));
         Self { root: root.unwrap_or_else(|| cwd.to_owned()) }
     }
 

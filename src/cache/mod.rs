@@ -72,7 +72,10 @@ impl<T: Serialize + DeserializeOwned> Slot<T> {
 
     pub fn write(&self, env: &Env, value: &T) -> Result<()> {
         ensure!(!self.is_from_newer(), "{} was written by a newer anti-hall", self.path.display());
-        files::replace(&self.path, &serde_json::to_vec(&Saved { version: VERSION, at: env.now, value })?)
+        files::replace_cached(
+            &self.path,
+            &serde_json::to_vec(&Saved { version: VERSION, at: env.now, value })?,
+        )
     }
 
     /// Removes the slots of this one's family that nobody has written for a month.

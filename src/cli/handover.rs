@@ -101,7 +101,9 @@ impl HandoverVerb {
                     handover.path.display(),
                     if faults.is_empty() { "whole" } else { "not finished:" }
                 ));
-                faults.iter().for_each(|fault| report.line(format_args!("- {fault}")));
+                for fault in &faults {
+                    report.line(format_args!("- {fault}"));
+                }
                 report.json(&json!({"ok": faults.is_empty(), "path": handover.path.to_string_lossy(), "faults": faults}))?;
                 Ok(ExitCode::from(u8::from(!faults.is_empty())))
             }

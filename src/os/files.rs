@@ -1,12 +1,13 @@
 //! Reading and replacing files so that a crash or a full disk loses nothing.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::NamedTempFile;
 
 use super::Millis;
@@ -26,23 +27,36 @@ pub fn is_absent(error: &io::Error) -> bool {
 
 /// Opens a regular file. Anything else is refused, since opening a pipe could wait for ever.
 pub fn open_regular(path: &Path) -> io::Result<File> {
-    if fs::metadata(path)?.is_file() { File::open(path) } else { Err(io::Error::other("not a regular file")) }
+    Ok(open_sized(path)?.0)
+}
+
+fn open_sized(path: &Path) -> io::Result<(File, u64)> {
+    let meta = fs::metadata(path)?;
+    if meta.is_file() {
+        Ok((File::open(path)?, meta.len()))
+    } else {
+        Err(io::Error::other("not a regular file"))
+    }
 }
 
 /// At most the last `limit` bytes of a regular file.
 pub fn read_tail(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut file = open_regular(path)?;
-    let length = file.metadata()?.len();
-    file.seek(SeekFrom::Start(length.saturating_sub(limit)))?;
-    let mut bytes = Vec::with_capacity(usize::try_from(length.min(limit)).unwrap_or_default());
-    file.take(limit).read_to_end(&mut bytes)?;
+    let (file, length) = open_sized(path)?;
+    let mut bytes = vec![0; usize::try_from(length.min(limit)).map_err(io::Error::other)?];
+    file.read_exact_at(&mut bytes, length.saturating_sub(limit))?;
     Ok(bytes)
 }
 
-/// The paths below `dir` that match a glob, in order.
+/// The paths below `dir` that match a glob without `**`, in order.
 pub fn matching(dir: &Path, pattern: &str) -> Vec<PathBuf> {
-    let pattern = format!("{}/{pattern}", glob::Pattern::escape(&dir.to_string_lossy()));
-    glob::glob(&pattern).into_iter().flatten().flatten().collect()
+    let descend = |dirs: Vec<PathBuf>, step: &str| {
+        let step = glob::Pattern::new(step).unwrap_or_default();
+        let entries = dirs.iter().flat_map(|dir| fs::read_dir(dir).into_iter().flatten().flatten());
+        entries.filter(|it| step.matches(&it.file_name().to_string_lossy())).map(|it| it.path()).collect()
+    };
+    let mut found = pattern.split('/').fold(vec![dir.to_owned()], descend);
+    found.sort();
+    found
 }
 
 pub fn millis(time: io::Result<SystemTime>) -> Option<Millis> {
@@ -86,6 +100,19 @@ fn staged(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> io::Result<File> { Ok(staged(path, bytes)?.persist(path)?) };
     write().map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Like [`replace`], for a file that can be made again if a power cut empties it. Renaming over a file makes ext4
+/// write the new one out first, which takes longer than a whole hook. Exchanging the two does not.
+pub fn replace_cached(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let file = staged(path, bytes)?;
+        if renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_err() {
+            file.persist(path)?;
+        }
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Atomically and durably replaces a file of the user's, through a symlink and keeping its mode.

@@ -75,7 +75,7 @@ impl Session {
         let held = self.file.as_mut().map_err(|error| anyhow!("{error:#}"))?;
         let content = encode(&self.state)?;
         if content != held.content {
-            files::replace(&held.path, &content)?;
+            files::replace_cached(&held.path, &content)?;
             held.content = content;
         }
         Ok(())

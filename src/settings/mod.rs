@@ -18,8 +18,8 @@ pub use skips::Skips;
 pub use spec::{Key, Risk, Spec};
 pub use store::{Changed, change};
 
-use crate::os::Env;
 use crate::os::json::{self, Object};
+use crate::os::{Env, files};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -143,7 +143,11 @@ fn plugin_options(env: &Env) -> Object {
         options: Object,
     }
 
-    let client: ClientSettings = json::read(&env.claude_dir().join("settings.json")).unwrap_or_default();
+    // Every hook comes here, and most users have saved no option.
+    let text = files::read_text(&env.claude_dir().join("settings.json")).ok().flatten();
+    let parsed =
+        text.filter(|text| text.contains("\"anti-hall@")).and_then(|text| serde_json::from_str(&text).ok());
+    let client: ClientSettings = parsed.unwrap_or_default();
     let mut configs: Vec<_> = client
         .plugin_configs
         .into_iter()

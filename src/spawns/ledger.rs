@@ -73,7 +73,7 @@ impl Ledger {
         }
         spawns.push(Entry { at: env.now, session: session.map(str::to_owned) });
         spawns.drain(..spawns.len().saturating_sub(MAX_ENTRIES));
-        files::replace(&self.path(env), &serde_json::to_vec(&Stored { version: VERSION, spawns })?)?;
+        files::replace_cached(&self.path(env), &serde_json::to_vec(&Stored { version: VERSION, spawns })?)?;
         Ok(None)
     }
 }

@@ -148,8 +148,9 @@ fn llms_txt_is_current() {
 
 #[test]
 fn every_link_between_pages_leads_somewhere() {
-    for page in
-        ["*.md", "docs/**/*.md"].iter().flat_map(|pattern| anti_hall::os::files::matching(&path(""), pattern))
+    for page in ["*.md", "docs/*.md", "docs/*/*.md"]
+        .iter()
+        .flat_map(|pattern| anti_hall::os::files::matching(&path(""), pattern))
     {
         let text = fs::read_to_string(&page).unwrap();
         for event in pulldown_cmark::Parser::new(&text) {
