@@ -144,8 +144,7 @@ impl Mesh<'_> {
         };
         let (reader, at) = (self.reader(row), self.env.now);
         let facts = format!("{} {} {} {at}", last.hash, first.index, reader.pid);
-        // The time comes first, so that new receipts gather on one page.
-        let id = format!("r{:x}{}", at / 1000, &digest(&[facts.as_bytes()])[..8]);
+        let id = Receipt::id_prefix(at) + &digest(&[facts.as_bytes()])[..8];
         let receipt = Receipt { id, mailbox: row.key, reader, first: first.index, last: last.index, at };
         self.write_as(Durability::Lazy, |store| store.add_receipt(&receipt))?;
         reading.receipt = Some(receipt.id);

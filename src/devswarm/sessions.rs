@@ -1,15 +1,14 @@
 //! Claude Code's running sessions, and the reader that each of them is.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 use rustix::process::test_kill_process;
 use serde::Deserialize;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
-use crate::os::{Env, Millis, json};
+use crate::os::{Env, Millis, json, processes};
 
 /// Start times are whole seconds from a boot time that drifts as the clock is set.
 const START_SLACK: Millis = 10_000;
@@ -45,22 +44,15 @@ impl SessionFile {
     }
 }
 
-struct Process {
-    parent: Option<u32>,
-    started_at: Millis,
-    has_ended: bool,
-}
-
 pub struct Sessions<'a> {
     env: &'a Env,
     files: OnceCell<Option<Vec<SessionFile>>>,
     own: OnceCell<Option<SessionFile>>,
-    table: RefCell<Option<System>>,
 }
 
 impl<'a> Sessions<'a> {
     pub fn new(env: &'a Env) -> Self {
-        Self { env, files: OnceCell::new(), own: OnceCell::new(), table: RefCell::new(None) }
+        Self { env, files: OnceCell::new(), own: OnceCell::new() }
     }
 
     fn dir(&self) -> PathBuf {
@@ -89,7 +81,7 @@ impl<'a> Sessions<'a> {
             // Lazily, since the session is usually the parent or the one above.
             let mut last = None;
             let ancestors = std::iter::from_fn(|| {
-                last = last.map_or(Some(parent), |pid| self.process(pid)?.parent);
+                last = last.map_or(Some(parent), |pid| processes::find(pid).ok()??.parent);
                 last
             });
             let mut files =
@@ -102,12 +94,15 @@ impl<'a> Sessions<'a> {
     /// Whether the reader's process has provably ended. One that cannot be seen has not.
     pub fn is_gone(&self, reader: Reader) -> bool {
         let pid = i32::try_from(reader.pid).ok().and_then(rustix::process::Pid::from_raw);
-        let is_absent = pid.is_none_or(|pid| test_kill_process(pid) == Err(Errno::SRCH));
-        let is_another = |process: Process| {
-            let is_later = reader.started_at > 0 && process.started_at > reader.started_at + START_SLACK;
-            process.has_ended || is_later
+        let has_ended = match processes::find(reader.pid) {
+            Ok(Some(process)) => {
+                reader.started_at > 0 && process.started_at > reader.started_at + START_SLACK
+            }
+            // One that is only hidden from us may not be signalled either.
+            Ok(None) => pid.is_none_or(|pid| test_kill_process(pid) != Err(Errno::PERM)),
+            Err(_) => false,
         };
-        (is_absent || self.process(reader.pid).is_some_and(is_another)) && !self.is_sandboxed()
+        has_ended && !self.is_sandboxed()
     }
 
     /// Whether two readers are one process, whose session file may have been written anew in between.
@@ -118,21 +113,6 @@ impl<'a> Sessions<'a> {
     /// A client's sandbox has pids of its own.
     fn is_sandboxed(&self) -> bool {
         super::is_codex_command(self.env) || fs::read("/proc/1/comm").is_ok_and(|name| name == b"bwrap\n")
-    }
-
-    fn process(&self, pid: u32) -> Option<Process> {
-        let mut table = self.table.borrow_mut();
-        if table.is_none() {
-            *table = System::new().ok();
-        }
-        let (table, pid) = (table.as_mut()?, Pid::from_u32(pid));
-        let wanted = ProcessRefreshKind::nothing().without_tasks();
-        table.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
-        table.process(pid).map(|process| Process {
-            parent: process.parent().map(Pid::as_u32),
-            started_at: process.start_time().cast_signed() * 1000,
-            has_ended: matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead),
-        })
     }
 }
 

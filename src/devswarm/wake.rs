@@ -13,6 +13,7 @@ use super::{Mesh, refuse};
 use crate::host::{claude, codex};
 use crate::os::{Env, Lock, files, json};
 use crate::settings::{Settings, keys};
+use crate::usage::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Watcher {
@@ -21,6 +22,8 @@ pub enum Watcher {
     Absent,
     /// It is turned off, or the Primary has no child to hear from.
     IdleSkip,
+    /// The plan is nearly spent, and each wake-up costs tokens.
+    LimitSkip,
     ArchivedSkip,
 }
 
@@ -30,6 +33,7 @@ impl Watcher {
             Self::Armed => "true",
             Self::Absent => "false",
             Self::IdleSkip => "idle-skip",
+            Self::LimitSkip => "limit-skip",
             Self::ArchivedSkip => "archived-skip",
         }
     }
@@ -136,11 +140,14 @@ impl Mesh<'_> {
     }
 
     pub fn watcher(&self, row: &Workspace) -> Result<Watcher> {
-        Ok(if self.is_watched(row) {
-            Watcher::Armed
-        } else {
-            self.watch_skip(row)?.unwrap_or(Watcher::Absent)
-        })
+        if self.is_watched(row) {
+            return Ok(Watcher::Armed);
+        }
+        let is_conserving = match self.settings.get(&keys::LIMIT_MODE).as_str() {
+            "auto" => !limits::nearly_spent(self.env, self.settings).is_empty(),
+            mode => mode == "on",
+        };
+        Ok(self.watch_skip(row)?.unwrap_or(if is_conserving { Watcher::LimitSkip } else { Watcher::Absent }))
     }
 
     /// Counts, and records that the schedule is running and the agent alive.

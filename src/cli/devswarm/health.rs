@@ -14,7 +14,7 @@ use crate::devswarm::health::Diagnosis;
 use crate::devswarm::log::{self, Level};
 use crate::devswarm::{Refusal, notices};
 use crate::os::Millis;
-use crate::text::{excerpt, list};
+use crate::text::{counted, excerpt, list};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -128,8 +128,8 @@ fn healthcheck(call: &Call) -> Result<Answer> {
     }
     Ok(call.text(answer, |report| {
         report.line(format_args!(
-            "{style}{status}{style:#}: {} workspaces in {}",
-            found.registry.len(),
+            "{style}{status}{style:#}: {} in {}",
+            counted(found.registry.len(), "workspace"),
             found.repo_key
         ));
         show_faults(report, &found);

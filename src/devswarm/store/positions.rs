@@ -4,8 +4,11 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 
 use super::{Key, Store};
-use crate::devswarm::Reader;
+use crate::devswarm::{DAY, Reader};
 use crate::os::Millis;
+
+/// Bounds the receipts of a machine where no supervisor clears them.
+const KEPT_AT_MOST: Millis = 30 * DAY;
 
 /// What one read returned, and to whom.
 #[derive(Clone, Debug)]
@@ -20,6 +23,11 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    /// What the id of a receipt made at `time` starts with. Ids thus sort by age, and need no other index.
+    pub fn id_prefix(time: Millis) -> String {
+        format!("r{:08x}", time.max(0) / 1000)
+    }
+
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
         Ok(Self {
             id: row.get(0)?,
@@ -60,6 +68,7 @@ impl Store {
 
     pub fn add_receipt(&self, receipt: &Receipt) -> Result<()> {
         let Receipt { id, mailbox, reader, first, last, at } = receipt;
+        self.run("DELETE FROM receipts WHERE id < ?", [Receipt::id_prefix(at - KEPT_AT_MOST)])?;
         let values = params![id, mailbox, reader.pid, reader.started_at, first, last, at];
         self.run("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?)", values).map(drop)
     }
@@ -72,8 +81,8 @@ impl Store {
     /// The read by `reader`, made since `time`, that went furthest.
     pub fn furthest_receipt(&self, mailbox: Key, reader: Reader, since: Millis) -> Result<Option<Receipt>> {
         let sql = "SELECT id, mailbox, pid, started_at, first, last, at FROM receipts
-            WHERE mailbox = ? AND pid = ? AND at > ? ORDER BY last DESC, at DESC LIMIT 1";
-        self.one(sql, params![mailbox, reader.pid, since], Receipt::from_row)
+            WHERE id > ? AND mailbox = ? AND pid = ? AND at > ? ORDER BY last DESC, at DESC LIMIT 1";
+        self.one(sql, params![Receipt::id_prefix(since), mailbox, reader.pid, since], Receipt::from_row)
     }
 
     /// Returns how many there were.

@@ -244,6 +244,7 @@ fn the_monitor_prints_one_line_for_each_batch_and_ends_when_archived() {
 
     let child = swarm.child("kid").with("ANTIHALL_DEVSWARM_WAKE_WATCH_POLL_MS", "250");
     assert_eq!(child.ok("inbox tick")["watcherArmed"], false);
+    assert_eq!(child.with("ANTIHALL_LIMIT_CONSERVE", "on").ok("inbox tick")["watcherArmed"], "limit-skip");
     let mut watcher = child.command("wake-watch").stdout(Stdio::piped()).spawn().unwrap();
     let mut out = BufReader::new(watcher.stdout.take().unwrap());
     for unread in 1..=2 {
