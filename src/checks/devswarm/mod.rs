@@ -18,6 +18,7 @@ use anyhow::Result;
 
 use super::{Check, Context, Verdict};
 use crate::devswarm::attend::Presence;
+use crate::devswarm::roster::Standing;
 use crate::devswarm::store::Workspace;
 use crate::devswarm::{self, Mesh, Role};
 use crate::text::excerpt;
@@ -36,6 +37,17 @@ pub static CHECKS: &[&Check] = &[
     &parent_gate::CHECK,
     &inline_work_nudge::CHECK,
 ];
+
+/// Whether `owner` is the id or the title of one of the Primary's open children.
+pub fn is_open_child(ctx: &Context, owner: &str) -> bool {
+    let find = || {
+        let presence = presence(ctx, Role::Primary).ok()??;
+        let named = presence.mesh.lookup(owner).ok().flatten().map(|row| row.key);
+        let is_it = |it: &Standing| Some(it.workspace.key) == named || it.title() == owner;
+        Some(presence.mesh.roster().ok()?.iter().any(|it| it.is_open_child() && is_it(it)))
+    };
+    find().unwrap_or(false)
+}
 
 fn is_active(ctx: &Context) -> bool {
     devswarm::is_active(ctx.env, ctx.settings())

@@ -52,7 +52,11 @@ fn neglect<'a>(ctx: &'a Context, state: &'a State) -> Option<(Vec<&'a Task>, Str
             format!("dispatch them now. if one needs the user, say so{marker}."),
         ));
     }
-    let open = Some(backlog.unattended()).filter(|open| !open.is_empty() && !state.is_waiting())?;
+    let mut open = backlog.unattended();
+    open.retain(|task| {
+        !task.owner.as_ref().is_some_and(|owner| crate::checks::devswarm::is_open_child(ctx, owner))
+    });
+    let open = Some(open).filter(|open| !open.is_empty() && !state.is_waiting())?;
     let fact = format!("still open: {}.", listed(&open, MOST_NAMED));
     Some((open, fact, "go on with them, or close or defer each and say why.".to_owned()))
 }

@@ -109,3 +109,24 @@ fn other_guards_know_the_roles() {
         swarm.worktree("kid").in_app("kid").check("ask-guard", ask).block().unwrap().contains("--to-primary")
     );
 }
+
+#[test]
+fn a_task_that_an_open_child_holds_lets_the_primary_stop() {
+    for (owner, is_held) in [("kid", false), ("nobody", true)] {
+        let swarm = Swarm::new();
+        let primary = swarm.primary().in_app(&uuid(0));
+        swarm.child("kid");
+        let calls = [
+            ("TaskCreate", json!({"subject": "Add exports"})),
+            ("TaskUpdate", json!({"taskId": "1", "owner": owner})),
+        ];
+        for (tool, input) in calls {
+            let response = json!({"task": {"id": "1"}});
+            primary.check("hook", json!({"hook_event_name": "PostToolUse", "tool_name": tool, "tool_input": input, "tool_response": response}));
+        }
+        assert_eq!(
+            primary.check("task-guard", crate::transcript::stop("Waiting.")).block().is_some(),
+            is_held
+        );
+    }
+}
