@@ -86,18 +86,18 @@ fn an_intent_ends_the_block_for_its_cause_alone() {
     let (first, second) = (yard.child(1), yard.child(2));
     let primary = yard.primary().in_app(&crate::mesh::stand_in::uuid(0));
     let block = || primary.check("devswarm-parent-gate", stop("Done.")).block();
-    let intent = format!("gate-intent --session {} --reason 'the user knows'", crate::home::SESSION);
-    assert_eq!(primary.refused(&intent), "no-block");
+    let intent = "gate-intent --session session-project --reason 'the user knows'";
+    assert_eq!(primary.refused(intent), "no-block");
     assert_eq!(primary.refused("gate-intent --reason why"), "no-session");
     primary.ok(&format!("nudge {}", first.id));
     primary.ok("inbox ack");
     assert!(block().unwrap().contains(&first.id));
-    assert_eq!(primary.ok(&intent)["accepted"], json!(["stale"]));
+    assert_eq!(primary.ok(intent)["accepted"], json!(["stale"]));
     assert_eq!(block(), None);
 
     second.ok("send --to-primary --question --message 'which port?'");
     let reason = block().unwrap();
     assert!(reason.contains("which port?") && !reason.contains("the user knows"));
-    primary.ok(&intent);
+    primary.ok(intent);
     assert!(block().unwrap().contains("which port?"));
 }
