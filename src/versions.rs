@@ -24,6 +24,13 @@ pub static CLAUDE: Program = Program {
     probe: Probe { name: "claude-version", ask: |env, _| installed(env, CLAUDE.executable), life: daily },
 };
 
+pub static DEVSWARM: Program = Program {
+    title: "DevSwarm",
+    executable: "hivecontrol",
+    tested: "2.5.3",
+    probe: Probe { name: "devswarm-version", ask: |env, _| installed(env, DEVSWARM.executable), life: daily },
+};
+
 /// The life of an answer that is worth asking for once a day.
 pub fn daily<T>(_: &T) -> Duration {
     Duration::from_hours(24)

@@ -5,6 +5,7 @@ mod carry;
 mod check;
 mod context;
 mod devswarm;
+mod lifecycle;
 mod notice;
 mod override_notice;
 mod result;
@@ -29,6 +30,7 @@ pub fn all() -> impl Iterator<Item = &'static Check> {
         stop::CHECKS,
         turn::CHECKS,
         devswarm::CHECKS,
+        lifecycle::CHECKS,
         notice::CHECKS,
     ]
     .into_iter()

@@ -18,7 +18,7 @@ pub struct Refresh {
 impl Refresh {
     pub fn run(self, env: &Env) -> Result<ExitCode> {
         let probes: &[&dyn cache::Refresh] =
-            &[&statusline::WORKING_TREE, &account::PROBE, &versions::CLAUDE.probe];
+            &[&statusline::WORKING_TREE, &account::PROBE, &versions::CLAUDE.probe, &versions::DEVSWARM.probe];
         let probe = probes.iter().find(|probe| probe.name() == self.probe);
         probe.with_context(|| format!("there is no probe {:?}", self.probe))?.refresh(env, &self.subject)?;
         Ok(ExitCode::SUCCESS)

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::app::{Brief, Builder};
 use super::hivecontrol::{Call, Hivecontrol, Listed, Place};
 use super::identity::is_uuid;
+use super::lifecycle::plan::Plan;
 use super::send::ARCHIVE_REQUEST_MARK;
 use super::store::{Backlog, Gate, Liveness, Workspace};
 use super::{HOUR, MINUTE, Mesh};
@@ -181,7 +182,7 @@ impl Mesh<'_> {
         children
     }
 
-    /// Its gates, its pull request and its brief, in a few words.
+    /// Its plan, its gates, its pull request and its brief, in a few words.
     pub fn finish(&self, it: &Standing) -> String {
         let required = self.settings.get(&keys::REQUIRED_GATES);
         let set = required.iter().filter(|name| Gate::all_set(&it.gates, &[name])).count();
@@ -192,7 +193,17 @@ impl Mesh<'_> {
             Brief::Withheld => Some("brief withheld".to_owned()),
             Brief::Delivered | Brief::Pending => None,
         });
-        let parts = [gates, request.map(super::app::PullRequest::summary), brief];
+        let plan = self.store().and_then(|store| Plan::of(store, &it.workspace)).ok().flatten();
+        let straying =
+            plan.as_ref().map(Plan::straying).filter(|signals| !signals.is_empty() && it.is_open_child());
+        let straying = straying.map(|signals| format!("straying ({})", signals.join(", ")));
+        let parts = [
+            plan.as_ref().map(Plan::progress),
+            straying,
+            gates,
+            request.map(super::app::PullRequest::summary),
+            brief,
+        ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 

@@ -1,16 +1,19 @@
-//! Git: finding a repository, asking the `git` program, and reading git's own command line.
+//! Git: finding a repository, asking the `git` program or having it fetch and push, and reading git's own command line.
 
 mod aliases;
 mod command;
+mod facts;
 mod history;
 mod pathspec;
 mod query;
 mod repo;
 mod summary;
+mod update;
 mod worktree;
 
 pub use aliases::Aliases;
 pub use command::{COMMIT, GitCommand};
+pub use facts::{Change, remote_ref};
 pub use pathspec::Pathspec;
 pub use query::{Git, StatusEntry};
 pub use repo::Repo;

@@ -11,7 +11,7 @@ use crate::os::{Env, Millis, process};
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Git<'a> {
-    env: &'a Env,
+    pub(super) env: &'a Env,
     pub(super) dir: PathBuf,
     /// `--git-dir` and `--work-tree`, where a command names them.
     location: Vec<String>,
@@ -58,15 +58,20 @@ impl<'a> Git<'a> {
     }
 
     pub(super) fn run(&self, args: &[&str], input: &str) -> Result<Output> {
+        let mut command = self.command(args);
+        // A partial clone would otherwise fetch the objects that it lacks.
+        command.env("GIT_NO_LAZY_FETCH", "1");
+        process::run(&mut command, input.as_bytes(), self.env.patience(PATIENCE)).context("cannot ask git")
+    }
+
+    pub(super) fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("git");
         // A directory that the command is yet to make would belong to the repository above it.
         command.arg("-C").arg(self.dir.ancestors().find(|dir| dir.is_dir()).unwrap_or(Path::new("/")));
         command.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]);
         command.args(["-c", "core.quotePath=false"]);
         command.args(&self.location).args(args).env("LC_ALL", "C").current_dir("/");
-        // A partial clone would otherwise fetch the objects that it lacks.
-        command.env("GIT_NO_LAZY_FETCH", "1");
-        process::run(&mut command, input.as_bytes(), self.env.patience(PATIENCE)).context("cannot ask git")
+        command
     }
 
     /// The settings whose names match a regular expression, lowest priority first.

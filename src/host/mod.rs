@@ -7,6 +7,7 @@ mod event;
 mod payload;
 mod reply;
 mod sample;
+pub mod spend;
 mod tasks;
 pub mod transcript;
 mod usage;

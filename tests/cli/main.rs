@@ -5,6 +5,7 @@ mod claims;
 mod core;
 mod docs;
 mod home;
+mod lifecycle;
 mod long;
 mod mesh;
 mod safety;

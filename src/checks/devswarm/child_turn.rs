@@ -4,10 +4,11 @@ use anyhow::Result;
 
 use super::{advice, as_role, child_drain, examples};
 use crate::checks::{Check, Class, Context, Example, Verdict};
-use crate::devswarm::Role;
 use crate::devswarm::attend::Presence;
+use crate::devswarm::lifecycle::plan::Plan;
 use crate::devswarm::send::ARCHIVE_REQUEST_MARK;
-use crate::devswarm::store::Filter;
+use crate::devswarm::store::{Filter, Workspace};
+use crate::devswarm::{Mesh, Role};
 use crate::host::{Host, Sample, Trigger};
 use crate::settings::keys;
 
@@ -46,5 +47,24 @@ fn run(ctx: &Context, presence: &Presence) -> Result<Verdict> {
                 .to_owned(),
         );
     }
+    lines.extend(plan_note(ctx, mesh, &row)?);
     Ok(advice(&lines))
+}
+
+/// How to report on a plan, or to write one, said once in a session.
+fn plan_note(ctx: &Context, mesh: &Mesh, row: &Workspace) -> Result<Option<String>> {
+    if !ctx.settings().get(&keys::PLAN_TRACKING) || mesh.is_archived(row) {
+        return Ok(None);
+    }
+    let note = match Plan::of(mesh.store()?, row)? {
+        Some(_) if ctx.state().is_news("devswarm: plan") => {
+            "your plan is tracked (`RUN plan show`). report each step with `RUN heartbeat --step N --status \
+             doing|done|blocked`, and extra work that the user asks for with `RUN scope add --glob G --note TEXT`."
+        }
+        None if ctx.settings().get(&keys::PLAN_REQUIRED) && ctx.state().is_news("devswarm: no plan") => {
+            "you have no plan. before you start, run `RUN plan set --steps '1. first 2. second'`."
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(note.replace("RUN", &mesh.launcher())))
 }

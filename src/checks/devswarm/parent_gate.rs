@@ -11,7 +11,7 @@ use crate::devswarm::roster::{Standing, State};
 use crate::devswarm::{self, MINUTE, Mesh, Refusal, Role};
 use crate::host::{Sample, Trigger};
 use crate::settings::{Key, keys};
-use crate::text::excerpt;
+use crate::text::{excerpt, list};
 
 const STOP: Example = Example::of(&[Sample::Reply("That is all.")]).with(examples::PRIMARY);
 const LAST_WORD: &str = "this is the last reminder: if you cannot settle it, tell the user now.";
@@ -56,8 +56,24 @@ fn run(ctx: &Context) -> Result<Verdict> {
     if let Some(row) = presence.row.as_ref().filter(|_| roster.iter().any(Standing::is_open_child)) {
         notes.extend(gate::schedule_note(ctx, mesh, row));
     }
+    if !ctx.is_paused(&CHECK) {
+        notes.extend(straying(mesh)?);
+    }
     Gate { check: &CHECK, cap: ctx.settings().get(&keys::PARENT_GATE_CAP), last_word: LAST_WORD }
         .judge(ctx, mesh, causes, &notes)
+}
+
+/// The supervisor's new warnings, which never block.
+fn straying(mesh: &Mesh) -> Result<Option<String>> {
+    let warnings: Vec<_> =
+        mesh.take_warnings()?.iter().map(|it| format!("{} ({})", it.id, it.detail)).collect();
+    Ok((!warnings.is_empty()).then(|| {
+        format!(
+            "straying from their plans: {}. if you agree, run `{} correct ID`.",
+            list(&warnings, 5),
+            mesh.launcher()
+        )
+    }))
 }
 
 /// What a child needs of the Primary. One that is only behind with its mail because it is busy gets a note.

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::{advice, as_role, examples, read_mail, unread_messages};
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::devswarm::attend::Presence;
+use crate::devswarm::lifecycle::ingest;
 use crate::devswarm::roster::{Standing, State};
 use crate::devswarm::seat::Seat;
 use crate::devswarm::store::{Durability, Filter, Message, Workspace};
@@ -52,6 +53,7 @@ fn run(ctx: &Context, presence: &Presence) -> Result<Verdict> {
     let standing = [table(mesh, &mut roster), reminders(ctx, mesh, &roster)?].concat().join("\n");
     lines.extend((!standing.is_empty() && ctx.is_due(CHECK.name, &standing)).then_some(standing));
     lines.extend(screenshot_request(ctx, mesh, &roster));
+    lines.extend(ingest_fault(ctx, mesh));
     if !ctx.is_paused(&CHECK) {
         lines.extend(news(ctx, mesh, &row)?);
     }
@@ -154,6 +156,13 @@ fn screenshot_request(ctx: &Context, mesh: &Mesh, roster: &[Standing]) -> Option
             list(&ids, 3)
         )
     })
+}
+
+/// Said once for each spell of trouble.
+fn ingest_fault(ctx: &Context, mesh: &Mesh) -> Option<String> {
+    let health = ingest::health(ctx.env, ctx.settings(), &mesh.here.repo_key)?;
+    let fault = health.fault()?;
+    ctx.state().is_news(&format!("{fault} {:?}", health.polls.last_ok_at)).then(|| fault.to_owned())
 }
 
 /// The broadcasts and notices that have not been shown yet.

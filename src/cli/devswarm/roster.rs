@@ -5,9 +5,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Answer, Call, broadcasts};
-use crate::cli::report::{BAD, GOOD, HEADING, NOTABLE, PLAIN};
+use crate::cli::report::{BAD, GOOD, HEADING, NOTABLE, PLAIN, Report};
 use crate::devswarm::Mesh;
 use crate::devswarm::hivecontrol::Listed;
+use crate::devswarm::lifecycle::plan::Plan;
 use crate::devswarm::roster::{Standing, State};
 use crate::devswarm::store::{EVERYONE, Filter};
 use crate::text::excerpt;
@@ -22,6 +23,41 @@ pub struct Roster {
     /// The same as `mesh read`
     #[arg(long)]
     ack: bool,
+    /// Keep the table up to date until interrupted
+    #[arg(long, conflicts_with_all = ["ack", "json"])]
+    watch: bool,
+}
+
+/// The roster for a person.
+#[derive(PartialEq)]
+pub struct Sheet {
+    rows: Vec<(Style, [String; 6])>,
+    totals: String,
+}
+
+impl Sheet {
+    pub fn of(mesh: &Mesh, roster: &[Standing], strangers: &[Listed], with_archived: bool) -> Self {
+        let mut rows = table(mesh, roster, with_archived);
+        rows.extend(strangers.iter().map(stranger_row));
+        let (live, archived) = counts(roster, strangers);
+        let unread: i64 = roster.iter().filter(|it| it.state == State::Archived).map(|it| it.unread).sum();
+        let hidden = if unread > 0 { format!(" with {unread} unread") } else { String::new() };
+        Self {
+            rows: if rows.len() > 1 { rows } else { Vec::new() },
+            totals: format!("{live} live, {archived} archived{hidden}"),
+        }
+    }
+
+    pub fn print(&self, report: &mut Report) {
+        report.table(self.rows.iter().cloned());
+        report.line(&self.totals);
+    }
+}
+
+/// How many are live, and how many archived.
+fn counts(roster: &[Standing], strangers: &[Listed]) -> (usize, usize) {
+    let archived = roster.iter().filter(|it| it.state == State::Archived).count();
+    (roster.len() - archived + strangers.len(), archived)
 }
 
 impl Roster {
@@ -29,22 +65,18 @@ impl Roster {
         if self.ack {
             return broadcasts::Read::default().run(call);
         }
+        if self.watch {
+            return super::lifecycle::watch::run(call, self.all);
+        }
         let mesh = call.mesh()?;
         let roster = mesh.roster()?;
         let strangers = mesh.unregistered_children(&roster);
-        let archived = roster.iter().filter(|it| it.state == State::Archived).count();
-        let live = roster.len() - archived + strangers.len();
         if !call.is_json {
             return Ok(call.text(Answer::default(), |report| {
-                let mut rows = table(&mesh, &roster, self.all);
-                rows.extend(strangers.iter().map(stranger_row));
-                report.table(if rows.len() > 1 { rows } else { Vec::new() });
-                let unread: i64 =
-                    roster.iter().filter(|it| it.state == State::Archived).map(|it| it.unread).sum();
-                let hidden = if unread > 0 { format!(" with {unread} unread") } else { String::new() };
-                report.line(format_args!("{live} live, {archived} archived{hidden}"));
+                Sheet::of(&mesh, &roster, &strangers, self.all).print(report);
             }));
         }
+        let (live, archived) = counts(&roster, &strangers);
         let mut workspaces = roster.iter().map(|it| entry(&mesh, it)).collect::<Result<Vec<_>>>()?;
         workspaces.extend(strangers.iter().map(stranger_entry));
         let (recent, _) = mesh
@@ -69,6 +101,7 @@ fn entry(mesh: &Mesh, it: &Standing) -> Result<Value> {
         "urgencyMax": it.backlog.map(|backlog| backlog.urgency),
         "working_on": row.working_on,
         "appArchived": it.builder.map(crate::devswarm::app::Builder::is_archived),
+        "plan": Plan::of(mesh.store()?, row)?.map(Plan::view),
         "source": if row.archived.is_some() { "archived" } else { "store" },
         "hints": mesh.hints(it),
     }))

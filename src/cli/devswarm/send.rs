@@ -7,6 +7,7 @@ use clap::ArgGroup;
 use serde_json::{Value, json};
 
 use super::{Answer, Call, input};
+use crate::devswarm::lifecycle::plan::Status;
 use crate::devswarm::send::{self, Address, Letter, LetterKind, Sent, check_body};
 use crate::devswarm::store::{Progress, Urgency};
 use crate::devswarm::{Mesh, Refusal, refuse};
@@ -228,6 +229,12 @@ pub struct Heartbeat {
     /// Something that holds the work up. Repeatable
     #[arg(long, allow_hyphen_values = true)]
     blockers: Vec<String>,
+    /// The step of your plan that --status is about
+    #[arg(long, value_name = "N")]
+    step: Option<usize>,
+    /// todo, doing, done or blocked; without it, doing
+    #[arg(long, requires = "step", value_parser = |text: &str| Status::parse(text).ok_or("use todo, doing, done or blocked"))]
+    status: Option<Status>,
     /// The session that works here
     #[arg(long)]
     session: Option<String>,
@@ -253,9 +260,19 @@ impl Heartbeat {
             Progress { percent: self.progress, phase: self.phase, wip: self.wip, blockers: self.blockers };
         let beat =
             send::Heartbeat { progress, session: self.session, summary: self.summary, urgency: self.urgency };
-        let (row, sent) = call.mesh()?.heartbeat(self.id.as_deref(), &beat)?;
+        let mesh = call.mesh()?;
+        let (row, sent, moved) = mesh.write(|_| {
+            let (row, sent) = mesh.heartbeat(self.id.as_deref(), &beat)?;
+            let moved = self
+                .step
+                .map(|n| mesh.set_step(&row, n, self.status.unwrap_or(Status::Doing)))
+                .transpose()?;
+            Ok((row, sent, moved))
+        })?;
+        let step = moved.map(|(plan, changed)| json!({"plan": plan.view(), "stepChanged": changed}));
         let broadcast = sent.map(|sent| json!({"ok": true, "sent": true, "seq": sent.seq}));
-        Ok(Answer::of(json!({"id": row.id, "heartbeat": row.progress, "meshBroadcast": broadcast})))
+        Ok(Answer::of(json!({"id": row.id, "heartbeat": row.progress, "meshBroadcast": broadcast}))
+            .and(step.into()))
     }
 }
 

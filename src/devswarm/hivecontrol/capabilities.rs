@@ -81,7 +81,7 @@ impl Capabilities {
         VERBS.split(' ').filter(|verb| !self.supports(verb)).collect()
     }
 
-    pub(super) fn require(&self, verb: &str) -> Result<()> {
+    pub fn require(&self, verb: &str) -> Result<()> {
         if !self.supports(verb) {
             refuse!("hivecontrol-unsupported", "this hivecontrol has no `workspace {verb}`; update DevSwarm");
         }

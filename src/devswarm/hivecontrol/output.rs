@@ -114,6 +114,34 @@ impl Reply {
             .collect())
     }
 
+    /// The id and worktree in what `create` printed, which may follow git's own output.
+    pub fn created(&self) -> (Option<String>, Option<PathBuf>) {
+        #[derive(Default, Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Made {
+            id: Option<String>,
+            path: Option<PathBuf>,
+            worktree_path: Option<PathBuf>,
+            workspace: Option<Box<Made>>,
+        }
+        let parse =
+            |at: usize| serde_json::Deserializer::from_str(&self.stdout[at..]).into_iter().next()?.ok();
+        let top: Made = self.stdout.find('{').and_then(parse).unwrap_or_default();
+        let inner = top.workspace.unwrap_or_default();
+        (inner.id.or(top.id), top.worktree_path.or(top.path).or(inner.worktree_path).or(inner.path))
+    }
+
+    pub fn says_archived(&self) -> bool {
+        self.json::<json::Object>().is_ok_and(|said| said.get("archived") == Some(&true.into()))
+    }
+
+    /// The `terminalId` and `startup` that `info` printed, each as JSON unless it is null.
+    pub fn terminal(&self) -> Result<(Option<String>, Option<String>)> {
+        let said: json::Object = self.json()?;
+        let field = |name| said.get(name).filter(|value| !value.is_null()).map(ToString::to_string);
+        Ok((field("terminalId"), field("startup")))
+    }
+
     pub(super) fn count(&self) -> Result<u64> {
         #[derive(Deserialize)]
         #[serde(untagged)]

@@ -13,6 +13,7 @@ macro_rules! table {
 
 mod api;
 mod handover;
+mod lifecycle;
 mod mesh;
 mod notice;
 mod safety;
@@ -23,6 +24,7 @@ mod turn;
 
 pub use api::*;
 pub use handover::*;
+pub use lifecycle::*;
 pub use mesh::*;
 pub use notice::*;
 pub use safety::*;
@@ -42,6 +44,7 @@ pub fn all() -> Vec<&'static Spec> {
         tasks::TABLE,
         handover::TABLE,
         mesh::TABLE,
+        lifecycle::TABLE,
         notice::TABLE,
     ]
     .concat();

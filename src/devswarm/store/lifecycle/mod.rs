@@ -1,4 +1,37 @@
 //! The tables and queries of a workspace's later life.
 
+mod events;
+mod retention;
+
+use anyhow::Result;
+use rusqlite::params;
+
+pub use events::{Event, Signal};
+pub use retention::{ArchivedRow, Keep, Removable};
+
+use super::{Key, Store};
+use crate::os::Millis;
+
 /// Created with the rest of the store.
-pub(super) const SCHEMA: &str = "";
+pub(super) const SCHEMA: &str = "
+    CREATE TABLE events (at INTEGER NOT NULL, workspace INTEGER NOT NULL, event TEXT NOT NULL);
+    CREATE TABLE restored (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL);";
+
+impl Store {
+    pub fn last_seq(&self) -> Result<i64> {
+        self.number("SELECT max(seq) FROM messages", [])
+    }
+
+    /// When each message that `sender` sent after `seq` was written, and how it begins.
+    pub fn sent_after(&self, sender: Key, seq: i64) -> Result<Vec<(Millis, String)>> {
+        let sql = "SELECT ts, substr(body, 1, 2000) FROM messages WHERE seq > ? AND sender_key = ? AND body NOTNULL";
+        self.all(sql, [seq, sender], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// How many of a mailbox's messages after `position` are from `sender`. DevSwarm's own queue names its branch.
+    pub fn count_from(&self, mailbox: Key, position: i64, sender: Key, branch: Option<&str>) -> Result<i64> {
+        let sql = "SELECT count(*) FROM messages
+            WHERE mailbox = ? AND idx > ? AND (sender_key = ? OR is_native AND sender = ?)";
+        self.number(sql, params![mailbox, position, sender, branch])
+    }
+}
