@@ -84,6 +84,17 @@ impl Env {
         path.starts_with(self.temp_dir()) || usual.iter().any(|dir| path.starts_with(dir))
     }
 
+    /// The same, with only those `PATH` entries that `project` cannot supply. A home that is a repository is no project.
+    pub fn outside(&self, project: &Path) -> Self {
+        let project =
+            Some(super::paths::real(project)).filter(|it| !super::paths::real(&self.home).starts_with(it));
+        let is_outside = |dir: &PathBuf| {
+            dir.is_absolute() && !project.as_ref().is_some_and(|it| super::paths::real(dir).starts_with(it))
+        };
+        let dirs = std::env::split_paths(self.raw("PATH").unwrap_or("/usr/bin:/bin".as_ref()));
+        self.clone().with("PATH", std::env::join_paths(dirs.filter(is_outside)).unwrap_or_default())
+    }
+
     /// The executable that `name` means on this `PATH`. Relative entries would let a project supply it.
     pub fn which(&self, name: &str) -> Option<PathBuf> {
         std::env::split_paths(self.raw("PATH")?)
