@@ -108,15 +108,6 @@ impl Mesh<'_> {
         })
     }
 
-    /// Tells the Primary, unless the child has been escalated already.
-    pub(super) fn escalate(&self, row: &Workspace) -> Result<()> {
-        self.take(
-            row,
-            if row.verdict == Liveness::Escalated { Rung::Wait(row.verdict) } else { Rung::Escalate },
-        )
-        .map(drop)
-    }
-
     /// `None` if there was nothing to do, or if the child has shown life since it was looked at.
     fn take(&self, row: &Workspace, rung: Rung) -> Result<Option<Judgement>> {
         let (before, now, floor) = (self.episode(row)?, self.env.now, self.floor(row)?);

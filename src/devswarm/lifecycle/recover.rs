@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::devswarm::log::Level;
-use crate::devswarm::store::{self, Filter, Liveness, Workspace};
+use crate::devswarm::store::{self, Filter, Liveness, Urgency, Workspace};
 use crate::devswarm::{self, Mesh};
 use crate::os::processes::{self, Process, Signal};
 use crate::os::{Lock, files};
@@ -139,7 +139,14 @@ impl Mesh<'_> {
         let (last, count): (String, u64) = self.store()?.note(row.key, NOTE)?;
         let recoveries = if last == session { count } else { 0 };
         if recoveries >= self.settings.get(&keys::MAX_RECOVERIES) {
-            return self.escalate(row).map(|()| Recovery::Escalate { recoveries });
+            let news = format!(
+                "{} has been restarted {recoveries} times, and will not be again. tell the user.",
+                row.id
+            );
+            return self.write(|store| {
+                store.update(row.key, |row| row.verdict = Liveness::Escalated)?;
+                self.tell_primary(store, Urgency::High, &news).map(|()| Recovery::Escalate { recoveries })
+            });
         }
         let target = match find_target(session, root)? {
             Ok(target) => target,
