@@ -8,7 +8,7 @@ use super::hivecontrol::{Call, Hivecontrol, Listed, Place};
 use super::identity::is_uuid;
 use super::lifecycle::plan::Plan;
 use super::send::ARCHIVE_REQUEST_MARK;
-use super::store::{Backlog, Gate, Liveness, Workspace};
+use super::store::{Backlog, Gate, Liveness, Urgency, Workspace};
 use super::{HOUR, MINUTE, Mesh};
 use crate::os::{Millis, paths};
 use crate::settings::keys;
@@ -223,7 +223,9 @@ impl Mesh<'_> {
         let row = &it.workspace;
         let is_on_screen =
             it.builder.zip(self.app()).is_some_and(|(builder, app)| app.is_on_screen(builder, self.env.now));
-        if row.is_archive_ignored || is_on_screen || it.unread != 1 {
+        // A request has high urgency, which spares reading the mail of most children.
+        let may_be_request = it.unread == 1 && it.backlog.is_some_and(|mail| mail.urgency >= Urgency::High);
+        if row.is_archive_ignored || is_on_screen || !may_be_request {
             return Ok(row.is_archive_ignored || is_on_screen);
         }
         let since = super::ago(self.env, self.settings.get(&keys::ARCHIVE_REQUEST_RENAG_HOURS), HOUR);

@@ -138,7 +138,10 @@ impl Store {
     fn connect(file: &Path, path: &Path) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let db = Connection::open_with_flags(file, flags).map_err(|error| sql_failure(path, &error))?;
-        Ok(Self { db, path: path.to_owned(), has_written: Cell::new(false) })
+        let store = Self { db, path: path.to_owned(), has_written: Cell::new(false) };
+        // Otherwise the partial indexes make SQLite plan a query anew for each value that is bound to it.
+        store.checked(store.db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true))?;
+        Ok(store)
     }
 
     fn lay_out(&self) -> Result<()> {
