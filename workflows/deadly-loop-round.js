@@ -150,7 +150,7 @@ ${JSON.stringify(foreign.map(({ id, findings }) => ({ id, findings })))}`
   if (!votes) return null
   return foreign.flatMap((group) => {
     const vote = votes.find(({ id, evidence }) => id === group.id && evidence?.trim())
-    return vote ? [{ ...vote, group, seat: seat.name }] : []
+    return vote ? [{ ...vote, seat: seat.name }] : []
   })
 }
 
@@ -163,19 +163,23 @@ List the changed files and functions, their callers and their tests, with file:l
 
 phase('Audit')
 const seats = seating()
-const audits = await parallel(seats.map((seat) => () => audit(seat, pack ?? 'none; read the diff yourself')))
+const answers = await parallel(seats.map((seat) => () => audit(seat, pack ?? 'none; read the diff yourself')))
+// The debate marks findings in place, so they must be ours to change.
+const audits = answers.map((report) => report && { ...report, findings: report.findings.map((it) => ({ ...it })) })
 const groups = grouped(audits.filter((report) => report !== null))
 
 phase('Debate')
 const ballots = await parallel(seats.map((seat, index) => async () => (audits[index] ? debate(seat, groups) : null)))
-const votes = ballots.flatMap((ballot) => ballot ?? [])
-for (const { group, seat, stance, evidence } of votes) {
-  if (stance === 'refute') group.refutations.push(`${seat}: ${evidence}`)
-  else group.seats.push(seat)
-}
-for (const group of new Set(votes.filter(({ stance }) => stance === 'escalate').map(({ group }) => group))) {
-  group.severity = SEVERITIES[Math.max(0, rank(group.severity) - 1)]
-  for (const finding of group.findings) finding.severity = group.severity
+for (const group of groups) {
+  const votes = ballots.flatMap((ballot) => ballot ?? []).filter(({ id }) => id === group.id)
+  for (const { seat, stance, evidence } of votes) {
+    if (stance === 'refute') group.refutations.push(`${seat}: ${evidence}`)
+    else group.seats.push(seat)
+  }
+  if (votes.some(({ stance }) => stance === 'escalate')) {
+    group.severity = SEVERITIES[Math.max(0, rank(group.severity) - 1)]
+    for (const finding of group.findings) finding.severity = group.severity
+  }
 }
 
 const confirmed = groups.filter((group) => group.seats.length > 1)

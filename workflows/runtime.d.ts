@@ -12,7 +12,7 @@ interface AgentOptions {
 declare const args: any
 /** The agent's text, or with a schema its object. Null if it died or was skipped. */
 declare function agent(prompt: string, options?: AgentOptions): Promise<any>
-/** A task that throws gives null. */
+/** Gives a copy of each result, or null for a task that throws. */
 declare function parallel<T>(tasks: (() => Promise<T>)[]): Promise<(T | null)[]>
 declare function phase(title: string): void
 declare function log(message: string): void

@@ -30,6 +30,8 @@ const AUDIT = {
 const CODEX = { agentType: 'codex:codex-rescue' }
 const OPUS = { model: 'opus' }
 const SONNET = { model: 'sonnet' }
+/** @param {AgentOptions} choice */
+const nameOf = (choice) => choice.model ?? 'codex'
 
 const input = (typeof args === 'string' ? JSON.parse(args) : args) ?? {}
 const hasCodex = input.codexAvailable === true
@@ -73,8 +75,8 @@ function refuseBadGroups() {
 async function firstAnswer(prompt, options, choices) {
   for (const choice of choices) {
     const answer = await agent(prompt, { ...options, ...choice }).catch(() => null)
-    if (answer) return { answer, choice }
-    log(`${options.label} gave no answer on ${choice.model ?? choice.agentType}`)
+    if (answer) return { answer, model: nameOf(choice) }
+    log(`${options.label} gave no answer on ${nameOf(choice)}`)
   }
   return null
 }
@@ -89,7 +91,7 @@ isDone is true only if it passed.`
   return firstAnswer(task, { label, phase: 'Build', schema: BUILD }, hasCodex ? [CODEX, SONNET] : [SONNET])
 }
 
-/** No seat goes to the model that built the phase. @param {Phase} step @param {AgentOptions} builder */
+/** No seat goes to the model that built the phase. @param {Phase} step @param {string} builder */
 function audit({ label, prompt, files }, builder) {
   const reviewer = input.fableAvailable === true ? { model: 'fable' } : SONNET
   /** @type {[string, string, AgentOptions, string][]} */
@@ -106,7 +108,7 @@ P0 blocks a release, P1 is wrong on a path that really runs, P2 is minor, easy i
 
 ${prompt}`
       const options = { label: `${label} ${seat}`, phase: 'Audit', schema: AUDIT, effort }
-      const reply = await firstAnswer(task, options, [choice === builder ? OPUS : choice, OPUS])
+      const reply = await firstAnswer(task, options, [nameOf(choice) === builder ? OPUS : choice, OPUS])
       /** @type {Finding[] | undefined} */
       const findings = reply?.answer.findings
       return findings?.map((finding) => ({ ...finding, seat })) ?? null
@@ -125,7 +127,7 @@ function distinct(findings) {
 /** @param {Phase} step @param {Awaited<ReturnType<typeof build>>} built */
 async function judge(step, built) {
   const isDone = built?.answer.isDone === true
-  const reports = built && isDone ? await audit(step, built.choice) : [null]
+  const reports = built && isDone ? await audit(step, built.model) : [null]
   const findings = reports.flatMap((report) => report ?? [])
   const serious = distinct(findings)
   const newP0 = serious.filter((it) => it.severity === 'P0').length
