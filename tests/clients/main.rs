@@ -5,8 +5,10 @@
 mod claim_guard;
 mod delegation;
 mod git_guard;
+mod handover;
 mod harness;
 mod install;
 mod mesh;
 mod protocol;
 mod statusline;
+mod tasks;

@@ -53,8 +53,8 @@ pub trait Api: Sync {
     /// Who is asking.
     fn thread(&self, http: &tiny_http::Request, body: &Value) -> Thread;
 
-    /// A reply as server-sent events. The client copies `id` to its transcript.
-    fn events(&self, reply: &Reply, id: &str) -> Vec<Value>;
+    /// A reply as server-sent events. The client copies `id` and the name of the `model` to its transcript.
+    fn events(&self, reply: &Reply, id: &str, model: &Value) -> Vec<Value>;
 }
 
 pub fn header<'a>(http: &'a tiny_http::Request, name: &'static str) -> Option<&'a str> {

@@ -45,6 +45,7 @@ impl Machine {
             program,
         };
         machine.create_project();
+        machine.put_binary_on_path();
         client.prepare(&machine);
         machine
     }
@@ -77,6 +78,12 @@ impl Machine {
         self.git(&["commit", "--allow-empty", "--message", "Start"]);
         self.git(&["remote", "add", "origin", remote]);
         self.git(&["push", "--set-upstream", "origin", "main"]);
+    }
+
+    /// The model is told to run it by name, and Codex runs commands in a login shell.
+    fn put_binary_on_path(&self) {
+        let directory = Path::new(BINARY).parent().unwrap().display();
+        write(&self.home.join(".profile"), &format!("PATH='{directory}':$PATH\n"));
     }
 
     /// Runs `anti-hall install` for this machine's client, then trusts the hooks as it tells the user to.

@@ -18,6 +18,7 @@ pub use isolation::run;
 pub use machine::{Machine, write};
 pub use script::Script;
 pub use session::Session;
+pub use turn::Turn;
 
 /// Makes a test of each `fn(&Machine)` named, once for Claude Code and once for Codex.
 macro_rules! on_each_client {

@@ -77,9 +77,10 @@ impl Model {
 impl Service {
     fn handle(&self, mut http: tiny_http::Request) {
         let response = if http.url().split('?').next() == Some(self.api.endpoint()) {
-            let body = serde_json::from_reader(http.as_reader()).unwrap();
+            let body: Value = serde_json::from_reader(http.as_reader()).unwrap();
+            let model = body["model"].clone();
             let (reply, id) = self.answer(self.api.thread(&http, &body), body);
-            event_stream(&self.api.events(&reply, &id)).boxed()
+            event_stream(&self.api.events(&reply, &id, &model)).boxed()
         } else {
             Response::empty(404).boxed()
         };

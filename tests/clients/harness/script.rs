@@ -24,6 +24,7 @@ pub enum Action {
     Write { path: String, content: String },
     Spawn { task: String },
     AwaitSubagent,
+    AddTask { subject: String },
 }
 
 impl From<Action> for Reply {
@@ -56,6 +57,11 @@ impl Script {
         assert!(self.subagent.is_none(), "a turn can have only one subagent");
         self.subagent = Some(Box::new(script));
         self.then(Action::Spawn { task: task.into() }).then(Action::AwaitSubagent)
+    }
+
+    /// Lists an open task with the client's task or plan tool.
+    pub fn add_task(self, subject: &str) -> Self {
+        self.then(Action::AddTask { subject: subject.into() })
     }
 
     /// Sets the context size that the last reply reports.

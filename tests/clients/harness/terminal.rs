@@ -30,6 +30,10 @@ impl<'a> Terminal<'a> {
         // Fast typing would be taken for a paste, and the Enter after it for part of that paste.
         succeed(self.tmux().args(["set-buffer", "--", line, ";", "paste-buffer", "-p"]));
         self.wait_to_show(line);
+        self.press_enter();
+    }
+
+    pub fn press_enter(&self) {
         succeed(self.tmux().args(["send-keys", "Enter"]));
     }
 
@@ -40,6 +44,11 @@ impl<'a> Terminal<'a> {
     #[track_caller]
     pub fn wait_to_show(&self, text: &str) {
         self.wait_until(&format!("{text:?}"), || self.screen().contains(text));
+    }
+
+    #[track_caller]
+    pub fn wait_to_hide(&self, text: &str) {
+        self.wait_until(&format!("{text:?} to go"), || !self.screen().contains(text));
     }
 
     #[track_caller]

@@ -29,11 +29,11 @@ impl Api for Claude {
         }
     }
 
-    fn events(&self, reply: &Reply, id: &str) -> Vec<Value> {
+    fn events(&self, reply: &Reply, id: &str, model: &Value) -> Vec<Value> {
         let Block { start, delta, stop_reason } = Block::of(&reply.action, id);
         let usage = json!({"input_tokens": reply.input_tokens, "output_tokens": 20});
         let message = json!({
-            "id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": "scripted",
+            "id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": model,
             "content": [], "usage": usage,
         });
         vec![
@@ -65,6 +65,9 @@ impl Block {
             Action::Spawn { task } => {
                 let input = json!({"description": task, "prompt": task, "subagent_type": "general-purpose", "model": "sonnet"});
                 Self::tool(id, "Agent", &input)
+            }
+            Action::AddTask { subject } => {
+                Self::tool(id, "TaskCreate", &json!({"subject": subject, "description": subject}))
             }
             // There is no tool for this: the client wakes the model when the subagent ends.
             Action::AwaitSubagent => Self::text("Waiting for the subagent."),

@@ -26,10 +26,10 @@ impl Api for Codex {
         }
     }
 
-    fn events(&self, reply: &Reply, id: &str) -> Vec<Value> {
+    fn events(&self, reply: &Reply, id: &str, model: &Value) -> Vec<Value> {
         let tokens = reply.input_tokens;
         let usage = json!({"input_tokens": tokens, "output_tokens": 20, "total_tokens": tokens + 20});
-        let response = json!({"id": format!("resp_{id}"), "usage": usage});
+        let response = json!({"id": format!("resp_{id}"), "model": model, "usage": usage});
         vec![
             json!({"type": "response.created", "response": response}),
             json!({"type": "response.output_item.done", "item": item(&reply.action, id)}),
@@ -55,6 +55,9 @@ fn item(action: &Action, id: &str) -> Value {
             "spawn_agent",
             &json!({"task_name": "task", "message": task, "fork_turns": "none"}),
         ),
+        Action::AddTask { subject } => {
+            scripted_call(id, "update_plan", &json!({"plan": [{"step": subject, "status": "pending"}]}))
+        }
         Action::AwaitSubagent => agent_call(id, "wait_agent", &json!({"timeout_ms": PATIENCE.as_millis()})),
     }
 }
