@@ -198,11 +198,8 @@ impl Adviser<'_, '_> {
         if self.ctx.event.stop().is_none() || !self.ctx.settings().get(&keys::DECISIVE_PROMPT) {
             return (fact, "tell the user that it is time to compact, once you reach a pause.".to_owned());
         }
-        let command = if format::has_open_items(&handover.text) {
-            "/compact"
-        } else {
-            self.ctx.event.host.clear_command()
-        };
+        // Not Codex's `/new`, which hooks cannot tell from a start on other work.
+        let command = if format::has_open_items(&handover.text) { "/compact" } else { "/clear" };
         let closing = format!("end with the line `🟢 GOOD POINT TO {command} NOW` and that path.");
         let action = match self.state.work.last() {
             Some(worked) if worked > handover.written => {
