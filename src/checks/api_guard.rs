@@ -17,10 +17,17 @@ pub static CHECK: Check = Check {
     class: Class::Ordinary,
     fires: Example::of(&[Sample::Shell(
         "echo 'import json; json.parse(s)' > a.py; echo 'Promise.every(a)' > a.js",
-    )]),
-    passes: Example::of(&[Sample::Shell("echo 'import json; json.loads(s)' > a.py")]),
+    )])
+    .after(SOME_PYTHON),
+    passes: Example::of(&[Sample::Shell("echo 'import json; json.loads(s)' > a.py")]).after(SOME_PYTHON),
     run,
 };
+
+/// Prepares an example with a stand-in for Python, on a machine where none starts.
+const SOME_PYTHON: &str = r#"python3 -c '' || { mkdir ~/bin && cat > ~/bin/python3 <<'END' && chmod +x ~/bin/python3; }
+#!/bin/sh
+echo '{"version":"3","executable":"/","directories":[],"facts":{"json":{"all":"loads"}}}'
+END"#;
 
 const REMEDY: &str =
     "look up the real name and use it; code meant for a newer runtime needs a version test or a skip.";

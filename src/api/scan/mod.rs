@@ -23,8 +23,8 @@ enum Role {
     Used,
     /// The code is ready for its absence.
     Tested,
-    /// The code needs it on one operating system. The public functions of other systems are all listed as
-    /// conditional, so those can still be judged, but their constants and internals are not.
+    /// The code needs it on one operating system. The public functions and classes of other systems are all listed
+    /// as conditional, so those can still be judged, but their constants and internals are not.
     OnSomeSystem,
     /// The code supplies it.
     Assigned,
@@ -48,8 +48,8 @@ impl References {
         match role {
             Role::Used => *self.used.entry(member.before_dunder()).or_default() += 1,
             Role::OnSomeSystem => {
-                let is_public_function = member.names().all(|name| name.starts_with(char::is_lowercase));
-                self.add(member, if is_public_function { Role::Used } else { Role::Tested });
+                let is_listed = |name: &str| !name.starts_with('_') && name.contains(char::is_lowercase);
+                self.add(member, if member.names().all(is_listed) { Role::Used } else { Role::Tested });
             }
             Role::Tested => self.tested.extend(member.steps().map(str::to_owned)),
             Role::Assigned => drop(self.assigned.insert(member.key().to_owned())),

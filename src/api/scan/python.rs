@@ -112,7 +112,7 @@ impl<'a> Finder<'a> {
     }
 
     fn role_of(&self, name: &str) -> Role {
-        let is_gated = self.gates.iter().any(|&gate| gate == Gate::Everything || gate == Gate::Module(name));
+        let is_gated = self.gates.iter().any(|&gate| gate.excuses_all() || gate == Gate::Module(name));
         match (is_gated, self.gates.contains(&Gate::System)) {
             (true, _) => Role::Tested,
             (false, true) => Role::OnSomeSystem,

@@ -14,8 +14,16 @@ pub enum Gate<'a> {
     Everything,
     /// It asks which operating system this is.
     System,
+    /// It asks for a system such as AIX or Jython's `java`, whose members no list has.
+    RareSystem,
     /// It asks what the module with this local name has.
     Module(&'a str),
+}
+
+impl Gate<'_> {
+    pub fn excuses_all(self) -> bool {
+        matches!(self, Self::Everything | Self::RareSystem)
+    }
 }
 
 /// Knows the variables that hold the outcome of such a question.
@@ -31,8 +39,10 @@ impl<'a> Flags<'a> {
 
     pub fn gate(&self, test: &'a Expr) -> Option<Gate<'a>> {
         let among = |parts: &mut dyn Iterator<Item = &'a Expr>| {
-            parts.filter_map(|part| self.gate(part)).max_by_key(|gate| *gate == Gate::Everything)
+            parts.filter_map(|part| self.gate(part)).max_by_key(|gate| gate.excuses_all())
         };
+        let by_system =
+            |gate| if gate == Gate::System && names_rare_system(test) { Gate::RareSystem } else { gate };
         match test {
             Expr::Name(name) => by_name(&name.id).or_else(|| self.0.get(name.id.as_str()).copied()),
             Expr::Attribute(it) => match (last_name(&it.value), it.attr.as_str()) {
@@ -48,16 +58,29 @@ impl<'a> Flags<'a> {
                 chain(call.arguments.args.first()?).0.as_name_expr().map(|name| Gate::Module(&name.id))
             }
             Expr::Call(call) if last_name(&call.func).is_some_and(is_skip) => {
-                among(&mut call.arguments.args.iter())
+                // What is skipped on a rare system runs on the common ones.
+                let is_for_the_rest = last_name(&call.func) != Some("skipUnless");
+                let gate = among(&mut call.arguments.args.iter())?;
+                Some(if gate == Gate::RareSystem && is_for_the_rest { Gate::System } else { gate })
             }
-            Expr::Call(call) => self.gate(&call.func),
+            Expr::Call(call) => self.gate(&call.func).map(by_system),
             Expr::Subscript(it) => self.gate(&it.value),
             Expr::UnaryOp(it) => self.gate(&it.operand),
             Expr::BoolOp(it) => among(&mut it.values.iter()),
-            Expr::Compare(it) => among(&mut it.comparators.iter().chain([&*it.left])),
+            Expr::Compare(it) => among(&mut it.comparators.iter().chain([&*it.left])).map(by_system),
             _ => None,
         }
     }
+}
+
+fn names_rare_system(test: &Expr) -> bool {
+    let is_common = |name: &str| {
+        let name = name.to_ascii_lowercase();
+        "linux darwin mac win nt posix".split(' ').any(|common| name.starts_with(common))
+    };
+    any_over_expr(test, |part: &Expr| {
+        part.as_string_literal_expr().is_some_and(|it| !is_common(it.value.to_str()))
+    })
 }
 
 fn is_skip(function: &str) -> bool {

@@ -1,5 +1,11 @@
 //! Which runtime is asked, what it may load, and when its answers are reused.
 
+use std::time::{Duration, Instant};
+
+use anti_hall::api::{Inspector, Revision};
+use anti_hall::host::{Change, FileEdit, Host};
+use anti_hall::os::Env;
+
 use super::{assert_blocks, assert_silent, write};
 use crate::home::Home;
 
@@ -73,4 +79,66 @@ fn installed_packages_are_opt_in_and_project_code_never_runs() {
     assert_silent(&write(&home, "a.py", INVENTED));
     assert_blocks(&write(&home, "a.py", "import os; os.nothing"), "os.nothing");
     assert!(!ran.exists());
+}
+
+#[test]
+fn a_runtime_that_hangs_is_given_up_on() {
+    let home = Home::bare();
+    home.write("../bin/python3", "#!/bin/sh\nexec /bin/sleep 600\n");
+    home.sh("chmod +x ~/bin/python3");
+    let mut env = Env::bare(&home.path, 0).with("PATH", home.path.join("bin"));
+    let edit = FileEdit { path: home.project.join("a.py"), change: Change::Write(INVENTED.into()) };
+    let edits = [edit];
+    // A hook's deadline cuts the probe's 15 s short in the same way.
+    env.deadline = Some(Instant::now() + Duration::from_secs(1));
+
+    let report =
+        Inspector::new(&env, &home.project, false).inspect(&Revision::of_edits(&edits, Host::Claude));
+
+    assert!(report.absences.is_empty());
+    assert!(report.unchecked.as_ref().is_some_and(|cause| cause.contains("python3")), "{report:?}");
+}
+
+#[test]
+fn one_call_imports_eight_packages_and_the_next_call_the_rest() {
+    let home = Home::bare();
+    home.set("guards.apiGuardThirdparty", "true");
+    let uses = (1..=9).map(|n| {
+        home.write(format!("node_modules/p{n}/package.json"), "{}");
+        home.write(format!("node_modules/p{n}/index.js"), if n < 9 { "exports.yes = 1" } else { "" });
+        format!("require('p{n}').yes();")
+    });
+    let source = uses.collect::<Vec<_>>().concat();
+
+    let advice = write(&home, "a.js", &source).advice().unwrap();
+    assert!(advice.contains("p9: one call imports at most 8 packages"), "{advice}");
+    assert_blocks(&write(&home, "a.js", &source), "p9.yes");
+}
+
+#[test]
+fn a_python_package_is_opt_in_and_an_editable_install_is_left_out() {
+    let home = Home::bare();
+    home.sh("python3 -m venv --without-pip ~/venv");
+    let packages = home.sh("~/venv/bin/python3 -c 'import site; print(site.getsitepackages()[0])'");
+    home.write(format!("{packages}/real/__init__.py"), "def yes(): pass\n");
+    home.write(format!("{packages}/mine.pth"), home.project.join("lib").to_str().unwrap());
+    home.write("lib/mine.py", "");
+    let home = first_on_path(home, "venv/bin");
+
+    assert_silent(&write(&home, "a.py", "import real; real.no()"));
+    home.set("guards.apiGuardThirdparty", "true");
+    assert_blocks(&write(&home, "a.py", "import real; real.no()"), "real.no");
+    assert_silent(&write(&home, "a.py", "import real, mine, absent; real.yes(); mine.no(); absent.no()"));
+}
+
+#[test]
+fn the_self_test_needs_neither_runtime() {
+    let home = Home::bare();
+    home.sh("mkdir ~/bin; for it in git cat chmod mkdir; do ln -s \"$(command -v $it)\" ~/bin; done");
+    let tools = home.path.join("bin").display().to_string();
+
+    let report = home.with("PATH", &tools).run(&["doctor"]).stdout;
+
+    let line = report.lines().find(|line| line.contains("api-guard"));
+    assert!(line.is_some_and(|line| line.contains("blocked when")), "{report}");
 }
