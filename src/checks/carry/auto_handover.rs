@@ -151,7 +151,7 @@ impl Adviser<'_, '_> {
         }
 
         let has_stepped = percent >= alarm.reminded_percent + settings.get(&keys::HANDOVER_NAG_STEP_PCT);
-        let is_time = if let None = self.ctx.event.stop() {
+        let is_time = if self.ctx.event.stop().is_none() {
             has_stepped
         } else {
             let has_waited = now - alarm.reminded_at >= minutes(settings.get(&keys::HANDOVER_NAG_QUIET_MIN));
