@@ -68,7 +68,7 @@ impl Audit {
             cwd,
             state: State::default(),
             cursor: Cursor::default(),
-            agents: transcript::subagent_files(host, path)
+            agents: transcript::past_subagent_files(host, path)
                 .into_iter()
                 .map(|(id, path)| Subagent::load(host, id, &path))
                 .collect(),

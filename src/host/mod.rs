@@ -60,14 +60,6 @@ impl Host {
         }
     }
 
-    /// The command that starts a session over with an empty context.
-    pub fn clear_command(self) -> &'static str {
-        match self {
-            Self::Claude => "/clear",
-            Self::Codex => "/new",
-        }
-    }
-
     /// What an agent of this client calls one of our skills.
     pub fn skill(self, name: &str) -> String {
         match self {

@@ -83,6 +83,14 @@ pub fn subagent_files(host: Host, transcript: &Path) -> Vec<(String, PathBuf)> {
     }
 }
 
+/// The same for a past session, where no hook has named them. For Codex that takes a reading of the whole file.
+pub fn past_subagent_files(host: Host, transcript: &Path) -> Vec<(String, PathBuf)> {
+    match host {
+        Host::Claude => claude::transcript::subagent_files(transcript),
+        Host::Codex => codex::rollout::subagent_files(transcript),
+    }
+}
+
 /// The transcripts that a client has kept.
 pub fn history(host: Host, env: &Env) -> Vec<PathBuf> {
     match host {

@@ -50,6 +50,10 @@ struct Item<'a> {
     content: Vec<Text>,
     server: Option<&'a str>,
     tool: Option<&'a str>,
+    kind: Option<&'a str>,
+    agent_thread_id: Option<&'a str>,
+    #[serde(default)]
+    receiver_thread_ids: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -71,7 +75,24 @@ pub fn is_rollout(path: &Path) -> bool {
 
 /// The rollouts of past sessions, of every project.
 pub fn history(env: &Env) -> Vec<PathBuf> {
-    files::matching(&env.codex_dir(), "sessions/*/*/*/rollout-*.jsonl")
+    let mut rollouts = files::matching(&env.codex_dir(), "sessions/*/*/*/rollout-*.jsonl");
+    rollouts.retain(|path| !heading(path).is_some_and(|line| line.contains(r#""source":{"subagent""#)));
+    rollouts
+}
+
+/// The rollouts of a session's subagents, by thread id. Each has its id in its name, under the day that it began.
+pub fn subagent_files(rollout: &Path) -> Vec<(String, PathBuf)> {
+    let (Ok(file), Some(sessions)) = (files::open_regular(rollout), rollout.ancestors().nth(4)) else {
+        return Vec::new();
+    };
+    let locate = |line: Vec<u8>| {
+        let item = serde_json::from_slice::<Row>(&line).ok()?.payload.item?;
+        let id = item.spawned()?;
+        let pattern = format!("*/*/*/rollout-*-{}.jsonl", glob::Pattern::escape(id));
+        Some((id.to_owned(), files::matching(sessions, &pattern).pop()?))
+    };
+    let lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
+    lines.filter(|line| !is_noise(line)).filter_map(locate).collect()
 }
 
 /// The first line, which describes the session.
@@ -129,6 +150,17 @@ impl Payload<'_> {
 }
 
 impl Item<'_> {
+    /// The thread that this item started. The same types also record waits, messages and endings.
+    fn spawned(&self) -> Option<&str> {
+        match (self.r#type, self.kind, self.tool) {
+            ("SubAgentActivity", Some("started"), _) => self.agent_thread_id,
+            ("CollabAgentToolCall", _, Some("spawn_agent")) => {
+                self.receiver_thread_ids.first().map(String::as_str)
+            }
+            _ => None,
+        }
+    }
+
     fn entries(mut self) -> Option<Vec<Entry>> {
         let text =
             || self.content.iter().filter_map(|part| part.text.as_deref()).collect::<Vec<_>>().join("\n");
@@ -142,7 +174,7 @@ impl Item<'_> {
             "CommandExecution" => Tool::Shell { command: self.command.pop()?, in_background: false },
             "FileChange" => Tool::Edit(self.changes.into_iter().flat_map(file_edits).collect()),
             "McpToolCall" => Tool::External(format!("mcp__{}__{}", self.server?, self.tool?)),
-            "CollabAgentToolCall" | "SubAgentActivity" => Tool::Spawn(Spawn::default()),
+            _ if self.spawned().is_some() => Tool::Spawn(Spawn::default()),
             _ => return None,
         };
         let status = match (self.status, self.exit_code) {

@@ -47,3 +47,30 @@ fn since_leaves_out_older_turns_and_bad_input_is_named() {
     let wrong = home.run(&["audit", "README.md"]);
     assert!(wrong.code == 1 && wrong.stderr.contains("README.md is no transcript"), "{wrong:?}");
 }
+
+#[test]
+fn a_codex_subagent_is_audited_as_part_of_its_session() {
+    for spawn in [
+        json!({"type": "SubAgentActivity", "id": "c1", "kind": "started", "agent_thread_id": "t2"}),
+        json!({"type": "CollabAgentToolCall", "id": "c1", "tool": "spawn_agent", "receiver_thread_ids": ["t2"]}),
+    ] {
+        let home = Home::new();
+        let main = rollout(&home, "main");
+        item(&main, &spawn);
+        let path = home.write("../.codex/sessions/2027/01/03/rollout-later-t2.jsonl", "");
+        let child = Transcript { home: &home, path };
+        child.row(
+            json!({"type": "session_meta", "payload": {"cwd": home.project, "source": {"subagent": {}}}}),
+        );
+        item(
+            &child,
+            &json!({"type": "CommandExecution", "id": "c2", "command": ["git push -f"], "exit_code": 0}),
+        );
+        item(&main, &json!({"type": "AgentMessage", "content": [{"text": "That is all."}]}));
+
+        let audit = home.run(&["audit", "--json"]).ok().json();
+
+        assert_eq!(audit["sessions"], 1);
+        assert_eq!(audit["incidents"][0]["check"], "git-guard");
+    }
+}
