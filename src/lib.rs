@@ -25,6 +25,8 @@ pub mod progress;
 pub mod session;
 pub mod skills;
 
+pub mod jev;
+
 pub mod account;
 pub mod effects;
 pub mod heartbeats;

@@ -30,6 +30,7 @@ pub static ALL: &[Skill] = &[
         when: "in a DevSwarm workspace",
         source: include_str!("../skills/devswarm/SKILL.md"),
     },
+    Skill { name: "jev", when: "to set up or assess Jev", source: include_str!("../skills/jev/SKILL.md") },
 ];
 
 impl Skill {

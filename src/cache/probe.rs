@@ -1,7 +1,5 @@
 //! Slow questions, asked by a detached copy of this program while the caller goes on with the last answer.
 
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Saved, Slot, is_recent};
-use crate::os::{Env, files};
+use crate::os::{Env, files, process};
 
 /// The hidden verb that the detached process is started with.
 pub const VERB: &str = "refresh";
@@ -58,17 +56,8 @@ impl<T: Serialize + DeserializeOwned> Probe<T> {
     fn detach(&self, slot: &Slot<T>, subject: &str) -> Result<()> {
         let lock = files::open_private(&files::suffixed(&slot.path, ".lock"))?;
         lock.try_lock()?;
-        // As its stdin, the lock passes to the child with no gap and ends with it, however it ends. It gets
-        // none of our pipes, or the client would wait for it.
-        Command::new(std::env::current_exe()?)
-            .arg0("anti-hall")
-            .args([VERB, "--", self.name, subject])
-            .stdin(lock)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .current_dir("/")
-            .process_group(0)
-            .spawn()?;
+        // As its stdin, the lock passes to the child with no gap and ends with it, however it ends.
+        process::detach(&[VERB, "--", self.name, subject], lock.into())?;
         Ok(())
     }
 }

@@ -96,6 +96,15 @@ impl<'a> Context<'a> {
         state
     }
 
+    /// Waits for something slow while the session's other hooks go on. The state is saved first and read anew after.
+    pub fn without_lock<T>(&self, wait: impl FnOnce() -> T) -> T {
+        let Some(session) = self.session.get().filter(|_| self.save().is_ok()) else { return wait() };
+        session.replace(Session::open(self.env, None));
+        let result = wait();
+        session.replace(Session::open(self.env, self.event.session.as_deref()));
+        result
+    }
+
     /// Whether text that every prompt would carry is to be sent now: when its `content` has changed, and
     /// otherwise every few turns.
     pub fn is_due(&self, name: &str, content: &str) -> bool {

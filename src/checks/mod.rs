@@ -5,6 +5,7 @@ mod carry;
 mod check;
 mod context;
 mod devswarm;
+mod jev;
 mod lifecycle;
 mod notice;
 mod override_notice;
@@ -29,6 +30,7 @@ pub fn all() -> impl Iterator<Item = &'static Check> {
         result::CHECKS,
         stop::CHECKS,
         turn::CHECKS,
+        jev::CHECKS,
         devswarm::CHECKS,
         lifecycle::CHECKS,
         notice::CHECKS,

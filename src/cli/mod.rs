@@ -8,6 +8,7 @@ mod explain;
 mod handover;
 mod hook;
 mod install;
+mod jev;
 mod log;
 mod period;
 mod phase;
@@ -81,6 +82,9 @@ enum Verb {
     /// Mail, a registry and health checks for agents in parallel git worktrees
     #[command(subcommand)]
     Devswarm(devswarm::Verb),
+    /// Set up and assess Jev, an optional classifier that gives the checks a second opinion
+    #[command(subcommand)]
+    Jev(jev::JevVerb),
     /// Call one block at the end of a turn a false alarm
     Ack(skip::Ack),
     /// Answer one event from stdin. A check's name in place of `hook` runs that check alone
@@ -136,6 +140,7 @@ impl Verb {
             Self::Ack(ack) => ack.run(env, report),
             Self::Handover(handover) => handover.run(env, report),
             Self::AutoHandover(alias) => alias.run(env, report),
+            Self::Jev(verb) => verb.run(env, report),
             Self::Log(log) => log.run(env, report),
             Self::Settings(settings) => settings.run(env, report),
             Self::Skip(skip) => skip.run(env, report),

@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::report::Report;
-use crate::checks;
 use crate::os::Env;
 use crate::os::json::{self, Object};
 use crate::settings::{self, Changed, Settings, Source, Spec, keys};
 use crate::text::excerpt;
+use crate::{checks, jev};
 
 #[derive(clap::Args)]
 pub struct SettingsVerb {
@@ -110,6 +110,9 @@ fn show(env: &Env, all: bool, only: Option<&str>, report: &mut Report) -> Result
     }
     if !hidden.is_empty() {
         report.line(format_args!("{} advanced settings are hidden; --all shows them.", hidden.len()));
+    }
+    if only.is_none_or(|only| only.to_lowercase().starts_with("jev")) {
+        report.line(format_args!("Jev's modes in force: {}.", jev::integrations::summary(&settings)));
     }
     if only.is_none() {
         let fixed: Vec<_> =

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -28,6 +28,19 @@ pub fn run(command: &mut Command, input: &[u8], patience: Duration) -> io::Resul
         let program = command.get_program().display();
         Err(io::Error::new(io::ErrorKind::TimedOut, format!("{program} gave no answer in {patience:.0?}")))
     })
+}
+
+/// Starts a copy of this program that nobody waits for. It gets none of our pipes, or the client would wait for it.
+pub fn detach(args: &[&str], stdin: Stdio) -> io::Result<Child> {
+    Command::new(std::env::current_exe()?)
+        .arg0("anti-hall")
+        .args(args)
+        .stdin(stdin)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .current_dir("/")
+        .process_group(0)
+        .spawn()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 mod redact;
 
-pub use redact::redact;
+pub use redact::{redact, redact_outbound};
 
 /// `text` as one line of at most `limit` characters, without secrets, control characters or the marks that
 /// reorder a terminal's text.

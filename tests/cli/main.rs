@@ -5,6 +5,7 @@ mod claims;
 mod core;
 mod docs;
 mod home;
+mod jev;
 mod lifecycle;
 mod long;
 mod mesh;

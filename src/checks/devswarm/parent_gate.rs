@@ -8,8 +8,12 @@ use super::{examples, presence, unread_messages};
 use crate::checks::{Check, Class, Context, Example, Terms, Verdict};
 use crate::devswarm::holds::{Cause, Kind};
 use crate::devswarm::roster::{Standing, State};
+use crate::devswarm::store::Workspace;
 use crate::devswarm::{self, MINUTE, Mesh, Refusal, Role};
 use crate::host::{Sample, Trigger};
+use crate::jev::Mode;
+use crate::jev::integrations::PARENT_GATE_QUESTION;
+use crate::jev::triage::MOST_TRIAGED;
 use crate::settings::{Key, keys};
 use crate::text::{excerpt, list};
 
@@ -33,7 +37,10 @@ fn run(ctx: &Context) -> Result<Verdict> {
     };
     let (mesh, mut causes, mut notes) = (&presence.mesh, Vec::new(), Vec::new());
     if let Some(row) = &presence.row {
-        causes.extend(gate::own_mail(mesh, row)?);
+        match gate::own_mail(mesh, row)? {
+            Some(unread) => causes.push(unread),
+            None => causes.extend(unmarked_question(ctx, mesh, row)?),
+        }
         let questions = if ctx.settings().get(&keys::PARENT_REPLY_TRACKER) {
             mesh.store()?.open_questions(row.key)?
         } else {
@@ -73,6 +80,24 @@ fn straying(mesh: &Mesh) -> Result<Option<String>> {
             list(&warnings, 5),
             mesh.launcher()
         )
+    }))
+}
+
+/// Mail that was read but not acknowledged, and that Jev took for a question though it was not sent as one.
+fn unmarked_question(ctx: &Context, mesh: &Mesh, row: &Workspace) -> Result<Option<Cause>> {
+    if mesh.count(row)?.unread() == 0 || ctx.jev().mode(&PARENT_GATE_QUESTION) == Mode::Off {
+        return Ok(None);
+    }
+    let unread = mesh.peek(row, MOST_TRIAGED)?.messages;
+    Ok(unread.iter().find(|it| !it.needs_reply && ctx.jev().awaits_answer(it.text())).map(|message| Cause {
+        kind: Kind::Question,
+        subject: message.seq.to_string(),
+        fact: format!(
+            "Jev reads message {} as awaiting an answer: \"{}\".",
+            message.seq,
+            excerpt(message.text(), 120)
+        ),
+        remedy: format!("answer it if it needs that, then run `{} inbox ack`.", mesh.launcher()),
     }))
 }
 

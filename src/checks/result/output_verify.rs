@@ -6,6 +6,7 @@ use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::evidence::Kind;
 use crate::evidence::runners::{self, Outcome, Report, Role};
 use crate::host::{Sample, Status, Trigger};
+use crate::jev::integrations::OUTPUT_VERIFY_GUARD;
 use crate::settings::keys;
 use crate::shell::Invocation;
 use crate::text::excerpt;
@@ -42,6 +43,10 @@ fn run(ctx: &Context) -> Result<Verdict> {
     let tail = &rest[rest.ceil_char_boundary(rest.len().saturating_sub(END_BYTES))..];
     let mut reports = runners::read(&[head, tail].concat());
     reports.retain(|report| matches!(report.kind, Kind::Tests | Kind::Build));
+    let has_passed = !matches!(outcome.status, Status::Failed { .. })
+        && reports.iter().all(|it| it.outcome != Outcome::Failed);
+    let output = || (outcome.status != Status::Running && !ctx.is_paused(&CHECK)).then_some(&outcome.output);
+    ctx.jev().observe(&OUTPUT_VERIFY_GUARD, Some(has_passed), output);
 
     let shows_passes =
         |it: &&Report| it.kind == Kind::Tests && (it.outcome == Outcome::Passed || it.passed > Some(0));

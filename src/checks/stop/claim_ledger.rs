@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::evidence::prose::{self, Particular};
 use crate::host::{Sample, Trigger};
+use crate::jev::integrations::CLAIM_LEDGER;
 use crate::os::files;
 use crate::session;
 use crate::settings::keys;
@@ -71,6 +72,8 @@ fn run(ctx: &Context) -> Result<Verdict> {
     for flag in &mut flags {
         (flag.token, flag.context) = (excerpt(&flag.token, 60), excerpt(&flag.context, 160));
     }
+    let claims = || flags.iter().map(|flag| format!("detail: {}\nin: {}", flag.token, flag.context));
+    ctx.jev().observe(&CLAIM_LEDGER, Some(true), claims);
     let row = Row {
         version: VERSION,
         ts: crate::text::iso_time(ctx.env.now),

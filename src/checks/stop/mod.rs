@@ -4,12 +4,13 @@ pub mod claim_guard;
 mod claim_ledger;
 mod speculation_guard;
 
-use super::{Check, carry, task};
+use super::{Check, carry, jev, task};
 
 pub static CHECKS: &[&Check] = &[
     &claim_guard::CHECK,
     &carry::auto_handover::CHECK,
     &speculation_guard::CHECK,
+    &jev::speculation_judge::CHECK,
     &carry::compact_advice::CHECK,
     &claim_ledger::CHECK,
     &task::task_guard::CHECK,

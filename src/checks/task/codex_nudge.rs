@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::EDIT;
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::host::{Host, Sample, Trigger};
+use crate::jev::integrations::CODEX_NUDGE_SUBSTANTIAL;
 use crate::quota::Outage;
 use crate::settings::keys;
 use crate::text::list;
@@ -41,8 +42,13 @@ fn run(ctx: &Context) -> Result<Verdict> {
     {
         return Ok(Verdict::Pass);
     }
-    state.work.codex_nudges += 1;
-    Ok(Verdict::Advise(format!(
+    drop(state);
+    let nudge = Verdict::Advise(format!(
         "codex-nudge: {files} changed with no second opinion. a review by `codex:codex-rescue` is optional."
-    )))
+    ));
+    if ctx.jev_overrules(&CHECK, &CODEX_NUDGE_SUBSTANTIAL, &nudge, || [ctx.account_of_work()]) {
+        return Ok(Verdict::Pass);
+    }
+    ctx.state().work.codex_nudges += 1;
+    Ok(nudge)
 }

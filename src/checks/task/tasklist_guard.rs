@@ -9,6 +9,7 @@ use crate::backlog::listed;
 use crate::checks::{Check, Class, Context, Example, Terms, Verdict};
 use crate::handover::{Handover, format};
 use crate::host::{Sample, Trigger};
+use crate::jev::integrations::TASKLIST_TRIVIAL;
 use crate::os::{Millis, files};
 use crate::progress::{Book, Trail};
 use crate::session::{State, TaskStatus};
@@ -27,6 +28,7 @@ pub static CHECK: Check = Check {
 };
 
 const BUDGET: u32 = 3;
+const RESUME: &str = "resume";
 /// File times are coarser than the clock.
 const SLACK_MS: Millis = 1000;
 
@@ -65,14 +67,16 @@ fn run(ctx: &Context) -> Result<Verdict> {
         return Ok(Verdict::Pass);
     }
     let joined = |part: fn(&Lapse) -> &str| lapses.iter().map(part).collect::<Vec<_>>().join("; ");
-    let terms = Terms {
-        signature: Some(joined(|it| &it.cause)),
-        budget: Some(BUDGET),
-        is_ackable: true,
-        ..Terms::default()
+    let block = |note: &str| {
+        let signature = Some(joined(|it| &it.cause));
+        let terms = Terms { signature, budget: Some(BUDGET), is_ackable: true, ..Terms::default() };
+        Verdict::block_on(terms, format!("{}.{note}", joined(|it| &it.fact)), joined(|it| &it.action) + ".")
     };
-    let fact = format!("{}.{}", joined(|it| &it.fact), handover_note(ctx, &mut state));
-    Ok(Verdict::block_on(terms, fact, joined(|it| &it.action) + "."))
+    drop(state);
+    // A resumed handover needs checking however small the work was.
+    let is_trivial = lapses.iter().all(|it| it.cause != RESUME)
+        && ctx.jev_overrules(&CHECK, &TASKLIST_TRIVIAL, &block(""), || [ctx.account_of_work()]);
+    Ok(if is_trivial { Verdict::Pass } else { block(handover_note(ctx, &mut ctx.state())) })
 }
 
 fn task_lapse(ctx: &Context, state: &State) -> Option<Lapse> {
@@ -135,7 +139,7 @@ fn resume_lapse(state: &mut State) -> Option<Lapse> {
     let is_verified = format::verified_at(&handover.text)
         .is_some_and(|at| at.max(files::modified(&handover.path).unwrap_or(at)) >= resumed.at - SLACK_MS);
     (!is_verified && state.is_news("resume unverified")).then(|| Lapse {
-        cause: "resume".to_owned(),
+        cause: RESUME.to_owned(),
         fact: "the resumed handover was never verified".to_owned(),
         action: format!("run the checklist in {} and append its `resume-verified:` line", resumed.path),
     })

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::NEW_TASK;
 use crate::backlog::{Backlog, Demand, listed};
 use crate::checks::{Check, Class, Context, Example, Verdict};
-use crate::host::{Sample, Trigger};
+use crate::host::{Sample, TaskCall, Tool, Trigger};
 use crate::os::minutes;
 use crate::session::{State, TaskStatus};
 use crate::settings::keys;
@@ -14,7 +14,7 @@ use crate::text::counted;
 pub static CHECK: Check = Check {
     name: "task-tracker",
     purpose: "Asks for each request to be made a task, and says what is open and ready",
-    triggers: &[Trigger::Prompt],
+    triggers: &[Trigger::Prompt, Trigger::AfterOtherTool],
     switch: Some(&keys::TASK_TRACKER.spec),
     class: Class::Ordinary,
     fires: Example::of(&[NEW_TASK, Sample::Prompt("Also fix the logout.")]),
@@ -31,6 +31,13 @@ const FADES_AFTER_MIN: u64 = 6 * 60;
 const FADES_AFTER_TURNS: u32 = 10;
 
 fn run(ctx: &Context) -> Result<Verdict> {
+    if let Some(tool) = ctx.event.tool() {
+        // The steps of a plan are never dispatched.
+        if let Tool::Task(TaskCall::Create(fields) | TaskCall::Update(_, fields)) = tool {
+            ctx.jev().prepare_tiers(fields.subject.as_deref().into_iter().filter(|_| !ctx.is_paused(&CHECK)));
+        }
+        return Ok(Verdict::Pass);
+    }
     let mut state = ctx.session();
     if !ctx.has_task_tool(&state) {
         return Ok(Verdict::Pass);
@@ -65,7 +72,15 @@ fn status(ctx: &Context, state: &State) -> String {
     let demand =
         Backlog::new(state, ctx.settings()).demand().filter(|_| ctx.settings().get(&keys::DISPATCH_DEMAND));
     let demand = demand.map(|Demand { tasks, running, cap }| {
-        format!(" DISPATCH NOW: {} ({running} of {cap} agents running).", listed(&tasks, 12))
+        let tiers = ctx.jev().tiers(tasks.iter().take(12).map(|task| &*task.subject));
+        let tiers: Vec<_> = tasks
+            .iter()
+            .zip(tiers)
+            .filter_map(|(task, tier)| Some(format!("#{} as a {}", task.id, tier?)))
+            .collect();
+        let hint =
+            if tiers.is_empty() { String::new() } else { format!(" Jev suggests {}.", tiers.join(", ")) };
+        format!(" DISPATCH NOW: {} ({running} of {cap} agents running).{hint}", listed(&tasks, 12))
     });
     format!("{}{}.{}", counted(open, "open task"), oldest.unwrap_or_default(), demand.unwrap_or_default())
 }

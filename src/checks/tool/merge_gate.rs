@@ -8,6 +8,7 @@ use crate::evidence::prose;
 use crate::git::GitCommand;
 use crate::host::transcript::{self, Entry};
 use crate::host::{Sample, Trigger};
+use crate::jev::integrations::MERGE_GATE_HEDGE;
 use crate::settings::keys;
 use crate::shell::{Invocation, Syntax};
 use crate::text::{excerpt, is_one_of};
@@ -33,10 +34,12 @@ fn run(ctx: &Context) -> Result<Verdict> {
     let Some((merge, path)) = merge.zip(ctx.event.transcript.as_deref()) else { return Ok(Verdict::Pass) };
     let entries = transcript::tail(ctx.event.host, path, TAIL_BYTES);
     let is_sign_off = |entry: &Entry| matches!(entry, Entry::Prompt(text) if prose::signs_off(text));
-    let hedge = entries.iter().rev().take_while(|entry| !is_sign_off(entry)).find_map(|entry| match entry {
-        Entry::Reply(text) => prose::unfinished(text),
-        _ => None,
-    });
+    let unsigned = entries.rsplit(is_sign_off).next().unwrap_or_default();
+    let replies =
+        || unsigned.iter().filter_map(|it| if let Entry::Reply(text) = it { Some(&**text) } else { None });
+    let hedge = replies().rev().find_map(prose::unfinished);
+    let said = || (!ctx.is_paused(&CHECK)).then(|| replies().collect::<Vec<_>>().join("\n\n"));
+    ctx.jev().observe(&MERGE_GATE_HEDGE, Some(hedge.is_some()), said);
     Ok(hedge.map_or(Verdict::Pass, |hedge| {
         Verdict::block(
             format!("{} would merge work of which you said \"{}\".", quoted(merge), excerpt(&hedge, 120)),

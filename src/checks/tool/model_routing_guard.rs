@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::host::{Host, Sample, Spawn, Tool, Trigger};
+use crate::jev::integrations::MODEL_ROUTING;
 use crate::settings::keys;
 use crate::spawns::{Job, Tier};
 
@@ -34,8 +35,11 @@ fn run(ctx: &Context) -> Result<Verdict> {
         Host::Claude => route(ctx, spawn, &job),
         Host::Codex => route_codex(spawn, &job),
     };
+    let brief = || [format!("{}\n\n{}", spawn.description, spawn.prompt)];
+    let is_soft = matches!(verdict, Verdict::Block(_))
+        && (mode == "advisory" || ctx.jev_overrules(&CHECK, &MODEL_ROUTING, &verdict, brief));
     Ok(match verdict {
-        Verdict::Block(block) if mode == "advisory" => advice(&block.fact, &block.remedy),
+        Verdict::Block(block) if is_soft => advice(&block.fact, &block.remedy),
         Verdict::Block(_) => verdict,
         _ if job.writes_handover && ctx.state().is_news("delegated handover") => advice(
             "a subagent has not seen this session, so its handover would be guesswork.",

@@ -1,7 +1,6 @@
 //! `mesh read` and `mesh history`.
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::inbox::listing;
 use super::input::{self, DEFAULT_LIMIT, Since};
@@ -47,7 +46,7 @@ impl Verb {
             Self::History(window) => {
                 let filter = Filter { from_end: true, ..window.filter(call) };
                 let (messages, is_truncated) = call.mesh()?.store()?.messages(EVERYONE, &filter)?;
-                Ok(answer(&messages, is_truncated))
+                Ok(answer(call, &messages, is_truncated))
             }
         }
     }
@@ -71,7 +70,7 @@ impl Read {
         if self.peek || self.seq.is_some() {
             let (messages, is_truncated) =
                 mesh.broadcasts(&mesh.caller()?, self.seq, &self.window.filter(call))?;
-            return Ok(answer(&messages, is_truncated));
+            return Ok(answer(call, &messages, is_truncated));
         }
         if self.window.last.is_some() || self.window.since.is_some() {
             refuse!(
@@ -80,12 +79,14 @@ impl Read {
             );
         }
         mesh.take_broadcasts(DEFAULT_LIMIT, |messages, is_truncated| {
-            call.print(answer(messages, is_truncated)).map(drop)
+            call.print(answer(call, messages, is_truncated)).map(drop)
         })?;
         Ok(Answer::default().shown())
     }
 }
 
-fn answer(messages: &[Message], is_truncated: bool) -> Answer {
-    Answer::of(listing(messages, is_truncated)).and(json!({"broadcasts": messages}))
+fn answer(call: &Call, messages: &[Message], is_truncated: bool) -> Answer {
+    let mut fields = listing(call, messages, is_truncated);
+    fields["broadcasts"] = fields["messages"].clone();
+    Answer::of(fields)
 }

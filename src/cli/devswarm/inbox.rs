@@ -12,6 +12,8 @@ use super::{Answer, Call, wake};
 use crate::devswarm::inbox::{Count, Reading, Through};
 use crate::devswarm::store::{EVERYONE, Filter, Message, Workspace};
 use crate::devswarm::{Caller, Mesh, Refusal, Registration, refuse};
+use crate::jev::Jev;
+use crate::jev::triage::Labels;
 use crate::os::Millis;
 use crate::text::excerpt;
 
@@ -194,18 +196,38 @@ fn ack(call: &Call, whose: &Whose, through: Through) -> Result<Answer> {
     Ok(counted(&row.id, after).and(json!({"acked": after.cursor - before.cursor})))
 }
 
+/// A message with Jev's labels, if it has any.
+#[derive(serde::Serialize)]
+struct Labelled<'a> {
+    #[serde(flatten)]
+    message: &'a Message,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    triage: Option<Labels>,
+}
+
+fn labelled<'a>(call: &Call, messages: &'a [Message]) -> Vec<Labelled<'a>> {
+    let cwd = std::env::current_dir().unwrap_or_default();
+    let jev = Jev { env: call.env, settings: call.settings, cwd: &cwd, session: None };
+    let labels = jev.triage(messages.iter().map(Message::text));
+    messages.iter().zip(labels).map(|(message, triage)| Labelled { message, triage }).collect()
+}
+
 /// The fields that every listing of messages has.
-pub fn listing(messages: &[Message], is_truncated: bool) -> Value {
+pub fn listing(call: &Call, messages: &[Message], is_truncated: bool) -> Value {
     let bytes: i64 = messages.iter().map(|message| message.bytes).sum();
+    let messages = labelled(call, messages);
     json!({"count": messages.len(), "totalBodyBytes": bytes, "truncated": is_truncated, "messages": messages})
 }
 
 /// A message for a terminal. Only newlines and tabs keep their effect.
-fn as_text(message: &Message) -> String {
+fn as_text(Labelled { message, triage }: &Labelled) -> String {
     let sender = excerpt(message.sender.as_deref().unwrap_or("unknown"), 200);
     let question = if message.needs_reply { ", question" } else { "" };
     let (seq, urgency, bytes) = (message.seq, message.urgency.label(), message.bytes);
     let mut text = format!("from: {sender}\nseq: {seq} ({urgency}{question}, {bytes} bytes)\n");
+    if let Some(labels) = triage {
+        text.extend(["triage: ", &labels.words().collect::<Vec<_>>().join(", "), "\n"]);
+    }
     for c in message.body.as_deref().unwrap_or("(removed by retention)").replace("\r\n", "\n").chars() {
         match c {
             '\n' | '\t' => text.push(c),
@@ -230,7 +252,7 @@ impl View {
     fn print(&self, call: &Call, id: &str, reading: &Reading, ack: Option<&str>) -> Result<Answer> {
         let Reading { count, messages, is_truncated, receipt } = reading;
         if self.format == Format::Text && !call.is_json {
-            let mut parts: Vec<_> = messages.iter().map(as_text).collect();
+            let mut parts: Vec<_> = labelled(call, messages).iter().map(as_text).collect();
             parts.extend(messages.is_empty().then(|| "no messages".to_owned()));
             parts.extend(is_truncated.then(|| "there are more messages than these".to_owned()));
             parts.extend(ack.map(|command| format!("once you have acted on them, run: {command}")));
@@ -239,7 +261,7 @@ impl View {
         let head = json!({"id": id, "unreadCount": count.unread(), "total": count.total, "cursor": count.cursor, "known": true});
         // Before the bodies, so that a client that cuts long output keeps the command.
         let head = Answer::of(head).and(json!({"readReceiptId": receipt, "ackCommand": ack}));
-        call.print(head.and(listing(messages, *is_truncated)))
+        call.print(head.and(listing(call, messages, *is_truncated)))
     }
 }
 

@@ -49,11 +49,14 @@ pub fn manifest() -> Value {
         let row = json!({"type": kind, "title": spec.name, "description": spec.about, "default": spec.default_value()});
         (spec.option_name(), row)
     });
+    let secrets = keys::SECRET_OPTIONS.map(|(name, about)| {
+        (name.to_owned(), json!({"type": "string", "title": name, "description": about, "sensitive": true}))
+    });
     json!({
         "name": "anti-hall",
         "version": env!("CARGO_PKG_VERSION"),
         "description": env!("CARGO_PKG_DESCRIPTION"),
         "author": {"name": "The anti-hall project"},
-        "userConfig": options.collect::<Object>(),
+        "userConfig": options.chain(secrets).collect::<Object>(),
     })
 }

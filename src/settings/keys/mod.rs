@@ -13,6 +13,7 @@ macro_rules! table {
 
 mod api;
 mod handover;
+mod jev;
 mod lifecycle;
 mod mesh;
 mod notice;
@@ -24,6 +25,7 @@ mod turn;
 
 pub use api::*;
 pub use handover::*;
+pub use jev::*;
 pub use lifecycle::*;
 pub use mesh::*;
 pub use notice::*;
@@ -43,6 +45,7 @@ pub fn all() -> Vec<&'static Spec> {
         turn::TABLE,
         tasks::TABLE,
         handover::TABLE,
+        jev::TABLE,
         mesh::TABLE,
         lifecycle::TABLE,
         notice::TABLE,

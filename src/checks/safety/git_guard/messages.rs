@@ -31,6 +31,22 @@ pub fn judge(env: Option<&Env>, script: &Script) -> Option<Verdict> {
     })
 }
 
+/// The messages and the prose for GitHub that the command would publish. Without an `env`, no file is read.
+pub fn texts(env: Option<&Env>, script: &Script) -> Vec<String> {
+    let texts = script.invocations.iter().filter_map(|invocation| match GitCommand::of(invocation) {
+        Some(command) if writes_message(&command) => {
+            Some(git_texts(env, script, &command, &COMMIT.parse(command.words)))
+        }
+        None if invocation.program() == "gh" => gh_texts(script, invocation, env.is_some()),
+        _ => None,
+    });
+    texts.flatten().collect()
+}
+
+fn writes_message(command: &GitCommand) -> bool {
+    is_one_of(command.verb, COMMITTING) || is_one_of(command.verb, "tag notes interpret-trailers")
+}
+
 fn refuse(line: &str) -> Verdict {
     Verdict::block(
         format!("this text credits an AI: {}.", quoted(&line)),
@@ -39,7 +55,7 @@ fn refuse(line: &str) -> Verdict {
 }
 
 fn judge_git(env: Option<&Env>, script: &Script, command: &GitCommand) -> Option<Verdict> {
-    if !is_one_of(command.verb, COMMITTING) && !is_one_of(command.verb, "tag notes interpret-trailers") {
+    if !writes_message(command) {
         return None;
     }
     let args = COMMIT.parse(command.words);
@@ -54,7 +70,11 @@ fn judge_git(env: Option<&Env>, script: &Script, command: &GitCommand) -> Option
         let fact = format!("this names an AI as the author: {}.", quoted(&author));
         return Some(Verdict::block(fact, "commit as the user."));
     }
+    git_texts(env, script, command, &args).iter().find_map(|text| credit::find(text, Medium::Git)).map(refuse)
+}
 
+fn git_texts(env: Option<&Env>, script: &Script, command: &GitCommand, args: &Args) -> Vec<String> {
+    let config = command.config();
     let reader = || Reader::new(script, env.is_some());
     let read = |file: &str| match command.path(file).filter(|_| file != "-") {
         Some(path) => reader().read(command.invocation, &path.to_string_lossy()),
@@ -64,7 +84,7 @@ fn judge_git(env: Option<&Env>, script: &Script, command: &GitCommand) -> Option
     texts.extend(args.values("-F --file").map(read));
     if texts.is_empty() {
         texts.extend(match command.verb {
-            "commit" => env.and_then(|env| inherited(env, script, command, &args, &read)),
+            "commit" => env.and_then(|env| inherited(env, script, command, args, &read)),
             "commit-tree" => Some(read("-")),
             _ => None,
         });
@@ -75,7 +95,7 @@ fn judge_git(env: Option<&Env>, script: &Script, command: &GitCommand) -> Option
         let key = config.iter().rfind(|(name, _)| *name == rename).map_or(token, |(_, key)| key);
         format!("{}: {}", key.trim_end_matches([':', ' ']), reader().fill(value.trim()))
     }));
-    texts.iter().find_map(|text| credit::find(text, Medium::Git)).map(refuse)
+    texts
 }
 
 /// The message of a commit that is given none: another commit's, or a template.
@@ -110,10 +130,10 @@ fn inherited(
     Some(text.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>().join("\n"))
 }
 
-fn judge_gh(script: &Script, gh: &Invocation, uses_disk: bool) -> Option<Verdict> {
+fn gh_texts(script: &Script, gh: &Invocation, uses_disk: bool) -> Option<Vec<String>> {
     let reader = || Reader::new(script, uses_disk);
     let words = GH.parse(gh.args());
-    let texts: Vec<String> = match (words.operand(0)?, words.operand(1).unwrap_or_default()) {
+    Some(match (words.operand(0)?, words.operand(1).unwrap_or_default()) {
         ("api", _) => api_texts(reader, gh),
         ("pr" | "issue" | "release", verb)
             if is_one_of(verb, "create new edit comment review merge close reopen") =>
@@ -127,7 +147,11 @@ fn judge_gh(script: &Script, gh: &Invocation, uses_disk: bool) -> Option<Verdict
                 .collect()
         }
         _ => return None,
-    };
+    })
+}
+
+fn judge_gh(script: &Script, gh: &Invocation, uses_disk: bool) -> Option<Verdict> {
+    let texts = gh_texts(script, gh, uses_disk)?;
     if let Some(line) = texts.iter().find_map(|text| credit::find(text, Medium::GitHub)) {
         return Some(refuse(line));
     }

@@ -11,6 +11,7 @@ use super::quoted;
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::git::GitCommand;
 use crate::host::{Sample, Trigger};
+use crate::jev::integrations::GIT_GUARD_SELF_CREDIT;
 use crate::settings::keys;
 use crate::shell::{self, Script};
 use crate::text::is_one_of;
@@ -34,11 +35,23 @@ fn run(ctx: &Context) -> Result<Verdict> {
     // The rules that need no answer from git go first, so that a failing git cannot cost their verdict.
     let verdict =
         ctx.refuse_unread(mentions_harm).or_else(|| judge(ctx, script)).or_else(|| defined_alias(ctx));
-    match verdict {
-        Some(verdict) => Ok(verdict),
-        None if ctx.settings().get(&keys::HANDOVER_COMMIT_GUARD) => handovers::judge(ctx),
-        None => Ok(Verdict::Pass),
+    let verdict = match verdict {
+        Some(verdict) => verdict,
+        None if ctx.settings().get(&keys::HANDOVER_COMMIT_GUARD) => handovers::judge(ctx)?,
+        None => Verdict::Pass,
+    };
+    Ok(if verdict == Verdict::Pass { second_opinion(ctx, script) } else { verdict })
+}
+
+/// Jev is asked only about what the rules have passed, so it can add a block and never lift one.
+fn second_opinion(ctx: &Context, script: &Script) -> Verdict {
+    if messages::texts(None, script).is_empty() || !ctx.settings().get(&keys::SELF_CREDIT) {
+        return Verdict::Pass;
     }
+    let block =
+        Verdict::block("Jev reads this text as crediting an AI.", "remove the credit and run it again.");
+    let texts = || messages::texts(Some(ctx.env), script);
+    if ctx.jev_overrules(&CHECK, &GIT_GUARD_SELF_CREDIT, &block, texts) { block } else { Verdict::Pass }
 }
 
 fn judge(ctx: &Context, script: &Script) -> Option<Verdict> {
