@@ -6,11 +6,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::report::{PLAIN, Report};
-use crate::checks;
 use crate::host::Host;
 use crate::install::activation;
 use crate::os::Env;
-use crate::settings::{Settings, keys};
+use crate::settings::{Settings, Spec, keys};
 
 #[derive(clap::Args)]
 pub struct Activate {
@@ -24,9 +23,10 @@ impl Activate {
         let earlier = activation::note(env, self.host)?;
         let settings = Settings::load(env);
         let routing = settings.get(&keys::MODEL_ROUTING);
-        let off: Vec<_> = checks::all()
-            .filter_map(|check| Some([check.switch.filter(|it| !settings.is_on(it))?.name, check.purpose]))
-            .collect();
+        let is_offered =
+            |key: &&Spec| key.name.starts_with("guards.") && !key.is_advanced && !settings.is_on(key);
+        let off: Vec<_> =
+            keys::all().into_iter().filter(is_offered).map(|key| [key.name, key.about]).collect();
 
         match &earlier {
             Some(time) => report.line(format_args!("Already activated, at {time}.")),

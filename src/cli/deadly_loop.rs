@@ -52,6 +52,7 @@ impl DeadlyLoop {
         match self {
             Self::Target { restart } => {
                 target.ensure_clean()?;
+                log.open()?;
                 if restart {
                     log.close(env)?;
                 }

@@ -60,6 +60,11 @@ impl<'a> Log<'a> {
         Ok(number)
     }
 
+    /// Makes our folder, so that git ignores the reports that are saved there.
+    pub fn open(&self) -> Result<()> {
+        self.project.create_dir().map(drop)
+    }
+
     fn lock(&self) -> Result<Lock> {
         Lock::acquire(&self.project.prepare(&self.name)?, PATIENCE)
     }

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::git::Repo;
 use crate::os::Env;
+use crate::project::Project;
 use crate::text::{excerpt, list};
 
 /// Git's own shortest abbreviation.
@@ -30,8 +31,10 @@ pub struct Target {
 
 impl Target {
     pub fn at(dir: &Path, env: &Env) -> Result<Self> {
-        let repo =
-            Repo::around(dir).context("this is not a git repository, so there is no commit to review")?;
+        // A home directory under git is no project.
+        let project = Project::around(dir, env);
+        let repo = Repo::around(dir).filter(|repo| repo.root.starts_with(&project.root));
+        let repo = repo.context("this is not a git repository, so there is no commit to review")?;
         let git = repo.git(env);
         let (sha, _) = git.head_commit()?.context("there is no commit yet; commit the work first")?;
         let changed = git.status(&["--untracked-files=no"], &[])?;
