@@ -34,7 +34,7 @@ pub struct Access {
     pub source: String,
 }
 
-fn path(env: &Env) -> PathBuf {
+pub fn path(env: &Env) -> PathBuf {
     env.path("CLAUDE_CONFIG_DIR").unwrap_or(&env.home).join(".claude.json")
 }
 

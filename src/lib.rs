@@ -20,8 +20,12 @@ pub mod allow;
 pub mod api;
 pub mod backlog;
 pub mod devswarm;
+pub mod flutter;
 pub mod handover;
+pub mod models;
+pub mod plan;
 pub mod progress;
+pub mod review;
 pub mod session;
 pub mod skills;
 

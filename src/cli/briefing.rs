@@ -11,7 +11,6 @@ use serde_json::json;
 use super::Cli;
 use super::report::{GOOD, NOTABLE, PLAIN, Report};
 use crate::checks::{self, Check};
-use crate::host::Host;
 use crate::host::claude::triggers;
 use crate::os::Env;
 use crate::settings::{Settings, Skips};
@@ -103,9 +102,7 @@ fn tools_by_event(check: &Check) -> BTreeMap<&'static str, Vec<&'static str>> {
 }
 
 fn describe(skill: &Skill) -> Item {
-    let page = skill.render(Host::Claude);
-    let description = page.lines().find_map(|line| line.strip_prefix("description:")).unwrap_or_default();
-    Item { name: skill.name.to_owned(), description: description.trim().trim_matches('"').to_owned() }
+    Item { name: skill.name.to_owned(), description: skill.description().to_owned() }
 }
 
 fn verbs(command: &clap::Command) -> Vec<Item> {

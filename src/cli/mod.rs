@@ -1,20 +1,25 @@
 //! The command line: parse, call, print.
 
+mod activate;
 mod audit;
 mod auto_handover;
+mod deadly_loop;
 mod devswarm;
 mod doctor;
 mod explain;
+mod flutter;
 mod handover;
 mod hook;
 mod install;
 mod jev;
 mod log;
+mod models;
 mod period;
 mod phase;
 mod refresh;
 mod report;
 mod settings;
+mod ship_it;
 mod skip;
 mod stats;
 mod statusline;
@@ -74,6 +79,17 @@ enum Verb {
     Phase(phase::PhaseVerb),
     /// List the agents whose heartbeat has stopped
     AgentWatchdog(watchdog::Watchdog),
+    /// Show which model takes which work and which seat of a review
+    Models(models::Models),
+    /// Check PLAN.md, and track its phases
+    ShipIt(ship_it::ShipIt),
+    /// Pin the commit of a review, merge its findings and record its end
+    #[command(subcommand)]
+    DeadlyLoop(deadly_loop::DeadlyLoop),
+    /// Show how much of a running Flutter app an agent could see and drive
+    Flutter(flutter::Flutter),
+    /// Note the first run, and list the checks that are off
+    Activate(activate::Activate),
     /// Renew a cached answer. Hooks and the statusline start it detached
     #[command(name = crate::cache::VERB, hide = true)]
     Refresh(refresh::Refresh),
@@ -147,6 +163,11 @@ impl Verb {
             Self::Statusline(statusline) => statusline.run(env, report),
             Self::Phase(phase) => phase.run(env, report),
             Self::AgentWatchdog(watchdog) => watchdog.run(env, report),
+            Self::Models(models) => models.run(env, report),
+            Self::ShipIt(ship_it) => ship_it.run(env, report),
+            Self::DeadlyLoop(deadly_loop) => deadly_loop.run(env, report),
+            Self::Flutter(flutter) => flutter.run(env, report),
+            Self::Activate(activate) => activate.run(env, report),
             Self::Refresh(refresh) => refresh.run(env),
             Self::Devswarm(_) => anyhow::bail!("`devswarm` must be the first argument"),
             Self::Trust(trust) => trust.run(env, report),

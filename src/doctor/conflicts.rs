@@ -2,6 +2,7 @@
 
 use super::Level::{Note, Warn};
 use super::{Finding, Patient};
+use crate::host::Host;
 use crate::host::claude::plugins::{self, Hook, Plugin};
 use crate::project::Project;
 use crate::settings::Settings;
@@ -35,7 +36,7 @@ fn overlaps(plugin: &Plugin) -> Vec<Finding> {
         })
     };
     let shared =
-        plugin.skills().into_iter().filter(|skill| skills::ALL.iter().any(|ours| ours.name == skill));
+        plugin.skills().into_iter().filter(|skill| skills::of(Host::Claude).any(|ours| ours.name == skill));
     let of_skill =
         |skill| Warn.of(&name, format!("it has a skill called {skill} too; call ours as /anti-hall:{skill}"));
     plugin.hooks().into_iter().filter_map(of_hook).chain(shared.map(of_skill)).collect()

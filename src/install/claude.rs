@@ -40,11 +40,14 @@ pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result
     plan.write(dir.join(MANIFEST_FILE), format!("{:#}\n", wiring::manifest()));
     plan.write(dir.join(HOOKS_FILE), format!("{:#}\n", wiring::hooks(binary)));
     plan.link(dir.join("bin/anti-hall"), binary.as_ref())?;
-    for skill in skills::ALL {
+    for skill in skills::of(Host::Claude) {
         plan.write(
             dir.join("skills").join(skill.folder(Host::Claude)).join("SKILL.md"),
             skill.render(Host::Claude),
         );
+    }
+    for (path, text) in skills::CLAUDE_FILES {
+        plan.write(dir.join(path), (*text).to_owned());
     }
     plan.steps.append(&mut settings_plan.steps);
     plan.notes.extend(edited.err().map(|error| format!("{error:#}; it was left alone")));

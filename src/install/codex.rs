@@ -39,7 +39,7 @@ pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result
         }
         plan.write(path, json::pretty(&file));
     }
-    for skill in skills::ALL {
+    for skill in skills::of(Host::Codex) {
         plan.write(skill_dir(env, skill).join("SKILL.md"), skill.render(Host::Codex));
     }
     if let Some(preset) = preset {
@@ -99,7 +99,7 @@ pub(super) fn uninstall(env: &Env) -> Result<Plan> {
     let receipt = Receipt::read(&receipt_file(env))?;
     client_settings::undo::<DocumentMut>(&mut plan, wiring::config_file(env), &receipt);
     plan.remove(receipt_file(env));
-    for skill in skills::ALL {
+    for skill in skills::of(Host::Codex) {
         plan.remove(skill_dir(env, skill));
     }
     Ok(plan)

@@ -1,5 +1,6 @@
 //! Wiring the binary into each client, and taking it out again. Everything is planned before anything is written.
 
+pub mod activation;
 pub mod claude;
 mod client_settings;
 pub mod codex;

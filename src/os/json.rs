@@ -46,6 +46,17 @@ pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     }
 }
 
+/// Fails if the file's `version` is past the one that we know, whatever else it holds.
+pub fn ensure_version(path: &Path, known: u32) -> Result<()> {
+    let version = read::<Object>(path)?.get("version").and_then(Value::as_u64);
+    anyhow::ensure!(
+        version <= Some(known.into()),
+        "a newer anti-hall wrote {}; use that one",
+        path.display()
+    );
+    Ok(())
+}
+
 /// The form in which we save files that people read.
 pub fn pretty(object: &Object) -> String {
     format!("{:#}\n", Value::from(object.clone()))

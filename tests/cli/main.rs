@@ -10,6 +10,7 @@ mod lifecycle;
 mod long;
 mod mesh;
 mod safety;
+mod skills;
 mod status;
 mod tool;
 mod transcript;

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use anti_hall::host::Host;
+use anti_hall::skills;
 use serde_json::{Value, json};
 
 use crate::git_guard::{FORCE_PUSH, remote_tip, rewrite_history};
@@ -68,7 +70,10 @@ fn the_skills_are_offered(machine: &Machine) {
     let turn = machine.headless().ask("Good morning.", Script::new().say("Hello."));
 
     assert!(!turn.main()[0].shows(PROTOCOL));
-    assert!(turn.main()[0].shows("root-cause"));
+    let host = if machine.hooks_file().ends_with("hooks.json") { Host::Codex } else { Host::Claude };
+    for skill in skills::of(host) {
+        assert!(turn.main()[0].shows(&host.skill(skill.name)), "{}", skill.name);
+    }
 }
 
 fn the_plugin_is_valid(machine: &Machine) {

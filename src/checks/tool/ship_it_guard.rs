@@ -9,6 +9,7 @@ use crate::allow::glob_matches;
 use crate::checks::{Check, Class, Context, Example, Verdict, quoted};
 use crate::host::{Sample, Trigger};
 use crate::os::{files, paths};
+use crate::plan::{self, Phase, Plan};
 use crate::settings::keys;
 use crate::text::is_one_of;
 
@@ -43,8 +44,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
     let relative = |path: &Path| Some(paths::real(path).strip_prefix(&root).ok()?.to_str()?.to_owned());
     let targets: Vec<_> =
         targets.iter().filter_map(|path| relative(path)).filter(|it| !is_exempt(it)).collect();
-    let Some(plan) = ["PLAN.md", "plan.md"].iter().map(|name| root.join(name)).find(|path| path.is_file())
-    else {
+    let Some(plan) = plan::find(&root) else {
         return Ok(targets.iter().find(|path| is_risky(path)).map_or(Verdict::Pass, |path| {
             let fact = format!("{} is risky code, and the project has no plan.", quoted(path));
             Verdict::block(
@@ -54,7 +54,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
         }));
     };
     let plan = files::read_text(&plan).ok().flatten().unwrap_or_default();
-    let listed = listed_files(&plan);
+    let listed: Vec<_> = Plan::parse(&plan).phases.iter().flat_map(Phase::files).collect();
     let is_unplanned = |path: &&String| {
         !listed.is_empty()
             && (is_one_of(extension(path), CODE) || is_risky(path))
@@ -96,34 +96,6 @@ fn is_risky(path: &str) -> bool {
     lower.starts_with(".github/workflows/")
         || directories.any(|directory| is_one_of(directory, RISKY_DIRECTORIES))
         || RISKY_STEMS.split(' ').any(|ending| stem.ends_with(ending))
-}
-
-/// The words of the `- files:` items, and of the lines indented below them, in the plan's phases.
-fn listed_files(plan: &str) -> Vec<&str> {
-    let opens_phases = |line: &&str| line.trim().to_lowercase().starts_with("## phases");
-    let phases =
-        plan.lines().skip_while(|line| !opens_phases(line)).skip(1).take_while(|it| !it.starts_with("## "));
-    let mut listed = Vec::new();
-    let mut open_at = None;
-    for line in phases.filter(|line| !line.trim().is_empty()) {
-        let depth = line.len() - line.trim_start().len();
-        let is_files = |label: &str| label.trim_matches([' ', '\t', '-', '*']).eq_ignore_ascii_case("files");
-        let text = match line.split_once(':').filter(|(label, _)| is_files(label)) {
-            Some((_, text)) => {
-                open_at = Some(depth);
-                text.trim_start_matches("** ")
-            }
-            None if open_at.is_some_and(|open_at| depth > open_at) => line,
-            None => {
-                open_at = None;
-                continue;
-            }
-        };
-        let words = text.split(|c: char| c.is_whitespace() || ",;`\"'()".contains(c));
-        let words = words.map(|word| word.trim_start_matches("./").trim_end_matches(['.', ':']));
-        listed.extend(words.filter(|word| word.contains(char::is_alphanumeric)));
-    }
-    listed
 }
 
 /// The lists are prose, so an entry may be the end of a path, a directory or a glob.

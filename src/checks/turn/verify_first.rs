@@ -62,7 +62,7 @@ pub static SESSION: Check = Check {
     class: Class::Ordinary,
     fires: Example::of(&[Sample::SessionStart]),
     passes: Example::of(&[Sample::SubagentStart]),
-    run: |ctx| Ok(unless_kept(ctx, format!("{CORE}\nSkills: {}.", skill_guide(ctx)))),
+    run: |ctx| Ok(unless_kept(ctx, format!("{CORE}\nUse the skill {}.", skill_guide(ctx)))),
 };
 
 pub static ORCHESTRATION: Check = Check {
@@ -121,7 +121,8 @@ fn unless_kept(ctx: &Context, text: String) -> Verdict {
 }
 
 fn skill_guide(ctx: &Context) -> String {
+    let host = ctx.event.host;
     let lines =
-        skills::ALL.iter().map(|skill| format!("use {} {}", ctx.event.host.skill(skill.name), skill.when));
+        skills::of(host).filter_map(|skill| Some(format!("{} {}", host.skill(skill.name), skill.when?)));
     lines.collect::<Vec<_>>().join("; ")
 }
