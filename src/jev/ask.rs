@@ -90,7 +90,7 @@ impl Jev<'_> {
     /// Has each text judged and logged by another process. Says whether there was any to judge.
     pub fn observe<T: AsRef<str>, I: IntoIterator<Item = T>>(
         &self,
-        row: &'static Integration,
+        row: &Integration,
         base: Option<bool>,
         texts: impl FnOnce() -> I,
     ) -> bool {
@@ -99,7 +99,7 @@ impl Jev<'_> {
     }
 
     /// The confident answer of an earlier call, if the row is on. With none yet, another process asks for next time.
-    pub fn opinion(&self, row: &'static Integration, query: impl FnOnce() -> Query) -> Option<Ruling> {
+    pub fn opinion(&self, row: &Integration, query: impl FnOnce() -> Query) -> Option<Ruling> {
         let mode = Some(self.mode(row)).filter(|&mode| mode != Mode::Off)?;
         let query = query();
         let Some(answers) = Cache::load(self.env).get(&query.hash(row)) else {

@@ -264,22 +264,22 @@ table! {
         "true: none of its steps needs those files\n\
          false: a step plausibly needs them",
     ).first(1500);
-    DEVSWARM_EXTRA_SANCTIONED = Integration::new(&keys::ASK_DEVSWARM_EXTRA_SANCTIONED, Annotate, "the same files, and what the child was asked for").asks(
+    DEVSWARM_EXTRA_SANCTIONED = Integration::new(&keys::ASK_DEVSWARM_EXTRA_SANCTIONED, Annotate, "the same files, and the child's latest prompts").asks(
         "An agent changed files outside its scope. Was that extra work unrequested?",
         "true: nothing that it was told asks for it\n\
          false: it was asked to do it",
     ).first(1500).sure_at(0.9);
-    DEVSWARM_WAIT_KIND = Integration::new(&keys::ASK_DEVSWARM_WAIT_KIND, Annotate, "the latest summaries of an idle child").asks(
+    DEVSWARM_WAIT_KIND = Integration::new(&keys::ASK_DEVSWARM_WAIT_KIND, Annotate, "the latest messages of an idle child").asks(
         "An agent has made no progress for a while. Is it stuck?",
         "true: it is stuck on its own work\n\
          false: it is waiting on a person, another agent or a long job",
     ).first(1500);
-    DEVSWARM_LOOP = Integration::new(&keys::ASK_DEVSWARM_LOOP, Annotate, "the latest summaries of a child that burns tokens").asks(
+    DEVSWARM_LOOP = Integration::new(&keys::ASK_DEVSWARM_LOOP, Annotate, "the latest messages of a child that is long on one step").asks(
         "These are an agent's latest reports. Is it going in circles?",
         "true: it repeats attempts without learning anything new\n\
          false: each report moves the work on",
     ).first(1500).sure_at(0.9);
-    DEVSWARM_STEP_MAP = Integration::new(&keys::ASK_DEVSWARM_STEP_MAP, Annotate, "a child's summary and its steps")
+    DEVSWARM_STEP_MAP = Integration::new(&keys::ASK_DEVSWARM_STEP_MAP, Annotate, "a child's latest message and its steps")
         .asks("Which step of its plan is this agent's report about?", "")
         .first(1500)
         .sure_at(0.8);

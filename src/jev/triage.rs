@@ -139,6 +139,10 @@ impl Jev<'_> {
         Some(Labels { kind: label(0), urgency: label(1) }).filter(|labels| labels.words().next().is_some())
     }
 
+    pub fn has_triaged(&self, body: &str) -> bool {
+        Cache::load(self.env).get(&Query::new(&TRIAGE, body, None).hash(&TRIAGE)).is_some()
+    }
+
     /// Whether triage has found that a message, which no rule takes for a question, awaits an answer.
     pub fn awaits_answer(&self, body: &str) -> bool {
         self.recall(&PARENT_GATE_QUESTION, body, Some(false), |kind| Ruling::Flag(kind == QUESTION)).is_some()

@@ -29,7 +29,7 @@ impl Context<'_> {
     pub fn jev_overrules<T: IntoIterator<Item = String>>(
         &self,
         check: &Check,
-        row: &'static Integration,
+        row: &Integration,
         verdict: &Verdict,
         texts: impl FnOnce() -> T,
     ) -> bool {

@@ -74,6 +74,10 @@ table! {
     JEV_DETECT_NO_WORKSPACES: bool = Key::flag("jev.dispatchTierDetectNoWorkspaces", true, "Suggest no workspace where CLAUDE.md or AGENTS.md says \"no workspaces for real work\"")
         .env("ANTIHALL_JEV_DISPATCH_TIER_DETECT_NO_WORKSPACES")
         .advanced();
+    BLOCKER_REASK_SEC: u64 = Key::count("devswarm.supervisorBlockerLabelReaskSec", 21_600, "How long Jev's label on a stuck child holds while its last message is the same")
+        .at_least(60)
+        .env("ANTIHALL_DEVSWARM_SUPERVISOR_BLOCKER_LABEL_REASK_SEC")
+        .advanced();
 
     ASK_SPECULATION: String = integration("jevIntegrations.speculation", "on", "Block a reply that claims something without evidence, hedged or not")
         .env("ANTIHALL_JEV_SPECULATION");
