@@ -70,9 +70,8 @@ impl Fields<'_> {
         self.number(name).map(|number| number != 0)
     }
 
-    /// The app writes the epoch for a time that is not set.
     fn time(&self, name: &str) -> Option<Millis> {
-        parse_time(self.str(name)?).filter(|&time| time > 0)
+        time_in(self.str(name)?.as_bytes())
     }
 }
 
@@ -231,12 +230,52 @@ pub fn each_message(
     mut visit: impl FnMut(&str, Millis),
 ) -> Option<()> {
     let mut db = Database::open(&snapshot.path)?;
-    db.each(MESSAGES, |it| {
-        if it.str("repositoryId") == Some(repository)
-            && let Some((branch, at)) = it.str("toBranch").zip(it.time("createdAt"))
-        {
+    let [owner, branch, time] = &db.selection(MESSAGES).filter(|_| db.missing.is_empty())?[..] else {
+        return None;
+    };
+    // There are many, so SQLite does the choosing and columns go by their place.
+    let mut query =
+        db.db.prepare(&format!("SELECT {branch}, {time} FROM {} WHERE {owner} = ?", MESSAGES.0)).ok()?;
+    let mut rows = query.query([repository]).ok()?;
+    while let Some(row) = rows.next().ok()? {
+        let branch = row.get_ref(0).ok()?.as_str().ok().filter(|branch| !branch.is_empty());
+        if let Some((branch, at)) = branch.zip(row.get_ref(1).ok()?.as_bytes().ok().and_then(time_in)) {
             visit(branch, at);
         }
-    })?;
-    db.missing.is_empty().then_some(())
+    }
+    Some(())
+}
+
+/// The app writes the epoch for a time that is not set.
+fn time_in(text: &[u8]) -> Option<Millis> {
+    usual_time(text).or_else(|| parse_time(str::from_utf8(text).ok()?)).filter(|&time| time > 0)
+}
+
+/// `2026-09-24T10:15:00.000Z`, which is read far faster by its fixed places than by the general parser.
+fn usual_time(text: &[u8]) -> Option<Millis> {
+    let text: &[u8; 24] =
+        text.try_into().ok().filter(|_| text.ends_with(b"Z") && text.get(19) == Some(&b'.'))?;
+    let number = |at: usize, length: usize| {
+        text[at..at + length]
+            .iter()
+            .try_fold(0, |number, &digit| Some(number * 10 + char::from(digit).to_digit(10)?))
+    };
+    let day = chrono::NaiveDate::from_ymd_opt(number(0, 4)?.cast_signed(), number(5, 2)?, number(8, 2)?)?;
+    let time = day.and_hms_milli_opt(number(11, 2)?, number(14, 2)?, number(17, 2)?, number(20, 3)?)?;
+    Some(time.and_utc().timestamp_millis())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_usual_time_reads_as_the_general_parser_reads_it() {
+        for text in [
+            "2024-02-29T23:59:58.907Z",
+            "2026-09-24T10:15:00Z",
+            "2026-02-30T10:15:00.000Z",
+            "2026-09-24T10:15:0x.000Z",
+        ] {
+            assert_eq!(super::time_in(text.as_bytes()), super::parse_time(text), "{text}");
+        }
+    }
 }

@@ -140,12 +140,13 @@ impl Mesh<'_> {
         open.sort_unstable();
         let mut gaps = Gaps { checked_at: self.env.now, ..Gaps::default() };
         let scanned = super::each_message(app, repository, |branch, at| {
-            if let Some(left) = stored.get_mut(&at).filter(|left| **left > 0) {
+            let is_history = times.first().is_none_or(|&first| at < first);
+            if !is_history && let Some(left) = stored.get_mut(&at).filter(|left| **left > 0) {
                 *left -= 1;
                 gaps.matched += 1;
             } else if open.binary_search(&branch).is_err() {
                 gaps.to_archived += 1;
-            } else if times.first().is_none_or(|&first| at < first) {
+            } else if is_history {
                 gaps.history += 1;
             } else {
                 let age = [(HOUR, "lastHour"), (DAY, "lastDay")]
