@@ -13,12 +13,13 @@ use tempfile::TempDir;
 
 use crate::{measure, program};
 
+pub const HEADING: &str = "| call | cat ms | ms | sync ms | × cat, less the sync |\n|---|--:|--:|--:|--:|";
 const UNREAD: u32 = 10;
 /// What one send adds to SQLite's log.
 const SEND_BYTES: usize = 4 * 4096;
 
 pub fn run(binary: &Path, rounds: usize) -> Result<()> {
-    println!("| call | cat ms | ms | sync ms | × cat, less the sync |\n|---|--:|--:|--:|--:|");
+    println!("{HEADING}");
     for messages in [100, 1_000_000] {
         let swarm = Swarm::new(binary)?;
         swarm.fill(messages)?;
@@ -43,14 +44,14 @@ pub fn run(binary: &Path, rounds: usize) -> Result<()> {
 }
 
 /// A Primary and one child.
-struct Swarm<'a> {
+pub struct Swarm<'a> {
     binary: &'a Path,
-    home: TempDir,
+    pub home: TempDir,
     project: PathBuf,
 }
 
 impl<'a> Swarm<'a> {
-    fn new(binary: &'a Path) -> Result<Self> {
+    pub fn new(binary: &'a Path) -> Result<Self> {
         let home = TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?;
         let swarm = Self { binary, project: home.path().canonicalize()?.join("project"), home };
         fs::create_dir(&swarm.project)?;
@@ -61,7 +62,7 @@ impl<'a> Swarm<'a> {
         Ok(swarm)
     }
 
-    fn command(&self, program: &Path) -> Command {
+    pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.project).env_clear().env("HOME", self.home.path());
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
@@ -69,13 +70,13 @@ impl<'a> Swarm<'a> {
         command
     }
 
-    fn verb(&self, line: &str) -> Command {
+    pub fn verb(&self, line: &str) -> Command {
         let mut command = self.command(self.binary);
         command.arg("devswarm").args(line.split(' '));
         command
     }
 
-    fn store(&self) -> Result<Connection> {
+    pub fn store(&self) -> Result<Connection> {
         let here =
             anti_hall::devswarm::Worktree::around(&self.project).context("the project is no repository")?;
         Ok(Connection::open(self.home.path().join(format!(".anti-hall/devswarm/mesh/{}.db", here.repo_key)))?)
@@ -94,7 +95,7 @@ impl<'a> Swarm<'a> {
     }
 
     /// Open workspaces that the app knows too, each with a terminal, a pull request and an unread message.
-    fn crowd(&self, workspaces: u32, app_messages: u32) -> Result<()> {
+    pub fn crowd(&self, workspaces: u32, app_messages: u32) -> Result<()> {
         let (each, id) = (numbers(workspaces), "printf('%08x-0000-4000-8000-000000000000', n)");
         self.store()?.execute_batch(&format!(
             "{each} INSERT INTO workspaces (id, worktree, mesh_id, registered_at, seen_at, session)
@@ -120,7 +121,7 @@ impl<'a> Swarm<'a> {
     }
 
     /// Times `call` by turns with `cat` and, if it `syncs`, with a sync of as many bytes.
-    fn row(
+    pub fn row(
         &self,
         name: &str,
         rounds: usize,
