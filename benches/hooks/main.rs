@@ -1,5 +1,6 @@
 //! Times whole hook processes against `cat` reading the same payload. `docs/benchmark.md` has the method.
 
+mod lifecycle;
 mod measure;
 mod mesh;
 mod payload;
@@ -22,7 +23,7 @@ use report::Report;
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench hooks --")]
 struct Options {
-    /// Run only the rows whose name contains this, such as "Stop" or "codex". "mesh" runs DevSwarm's
+    /// Run only the rows whose name contains this, such as "Stop" or "codex". "mesh" and "lifecycle" run DevSwarm's
     filter: Option<String>,
 
     /// The build of anti-hall to measure
@@ -54,6 +55,9 @@ fn main() -> Result<()> {
     // These rows need stores of their own, and one of them takes a while to make.
     if filter == "mesh" {
         return mesh::run(&binary, options.rounds.into());
+    }
+    if filter == "lifecycle" {
+        return lifecycle::run(&binary, options.rounds.into());
     }
     let mut cases = rows::cases();
     cases.retain(|case| case.name().to_lowercase().contains(&filter.to_lowercase()));
