@@ -6,6 +6,7 @@ use super::Level::{Fail, Note, Ok as Fine, Warn};
 use super::{Finding, Patient, Repair};
 use crate::checks::{self, Check, Class};
 use crate::hook::log::{self, Action};
+use crate::jev::reminders;
 use crate::migrations::{self, Migration};
 use crate::os::Env;
 use crate::reaper::{self, Fate, Sighting, Sweep};
@@ -27,7 +28,7 @@ pub fn examine(patient: &Patient, settings: &Settings) -> Vec<Finding> {
     );
     let skips = Skips::load(env);
     findings.extend(checks::all().filter_map(|check| silence(env, settings, &skips, check)));
-    findings.extend([state(env), hook_errors(env)].into_iter().flatten());
+    findings.extend([state(env), hook_errors(env), jev_reviews(env, settings)].into_iter().flatten());
     findings.extend(orphans(env, settings));
     findings
 }
@@ -77,6 +78,13 @@ fn hook_errors(env: &Env) -> Option<Finding> {
     let last = excerpt(&recent.last()?.summary, 300);
     let text = format!("{} in the last day, most recently: {last}; see `anti-hall log`", recent.len());
     Some(Warn.of("hook errors", text))
+}
+
+fn jev_reviews(env: &Env, settings: &Settings) -> Option<Finding> {
+    let due = settings.get(&keys::JEV_ENABLED).then(|| reminders::due_reviews(env, settings))?.ok()?;
+    let ids: Vec<_> = due.iter().map(|review| review.id).collect();
+    let text = format!("in shadow long enough to be judged: {}; run `anti-hall jev report`", list(&ids, 10));
+    (!ids.is_empty()).then(|| Note.of("Jev", text))
 }
 
 fn orphans(env: &Env, settings: &Settings) -> Vec<Finding> {

@@ -217,3 +217,13 @@ fn the_cache_is_pruned_only_when_confirmed_and_only_of_what_is_old_and_unused() 
     assert!(prune(&[])["error"].as_str().unwrap().contains("updates.allowCachePrune is off"));
     user.wait().unwrap();
 }
+
+#[test]
+fn a_jev_integration_that_is_due_for_review_is_named() {
+    let home = isolated(Home::new());
+    let row = r#"{"ts":"2020-01-01T00:00:00Z","id":"newRequest","h":"0","mode":"shadow","jev":true,"backend":"jev"}"#;
+    home.write("../.anti-hall/logs/jev-assist.ndjson", format!("{row}\n").repeat(30));
+    assert!(!doctor(&home, &[]).to_string().contains("newRequest"));
+    home.set("jev.enabled", "on");
+    assert_only_reports(&home, &["note Jev: …newRequest; run `anti-hall jev report`"]);
+}

@@ -85,3 +85,19 @@ fn an_update_in_a_devswarm_session_fetches_stranded_mail() {
     swarm.home.run(&["update", "--finish", "0.0.1"]).ok();
     assert_eq!(swarm.primary().unread(), ["stranded"]);
 }
+
+#[test]
+fn jev_json_is_copied_forward_and_overrides_nothing() {
+    let home = isolated(Home::new()).with("ANTIHALL_JEV", "0");
+    let legacy = "\u{feff}{\"enabled\":true,\"timeoutMs\":900,\"budget\":{\"mode\":\"watch\"},\"integrations\":{\"triage\":\"off\"}}\r\n";
+    home.write("../.anti-hall/jev.json", legacy);
+    home.write("../.anti-hall/settings.json", "{");
+    assert_only_reports(&home, &["warn jev-settings: …settings.json must be mended first"]);
+    home.write("../.anti-hall/settings.json", r#"{"jev":{"timeoutMs":700}}"#);
+
+    assert_repairs(&home, &["warn jev-settings: still to copy jev.json"], 1);
+
+    let wanted = json!({"jev": {"timeoutMs": 700, "enabled": true, "budget.mode": "watch"}, "jevIntegrations": {"triage": "off"}});
+    assert_eq!(serde_json::from_str::<Value>(&home.read("../.anti-hall/settings.json")).unwrap(), wanted);
+    assert_eq!(home.read("../.anti-hall/jev.json"), legacy);
+}
