@@ -38,6 +38,12 @@ impl Project {
         self.root.join(".anti-hall")
     }
 
+    /// Whether it is a checkout of anti-hall itself.
+    pub fn is_anti_hall(&self) -> bool {
+        let manifest = files::read_tail(&self.root.join("Cargo.toml"), 1 << 20).unwrap_or_default();
+        String::from_utf8_lossy(&manifest).lines().any(|line| line.trim() == r#"name = "anti-hall""#)
+    }
+
     /// Makes our folder if it is missing. One that exists is left as the user has it.
     pub fn create_dir(&self) -> Result<PathBuf> {
         let dir = self.dir();

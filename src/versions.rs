@@ -1,5 +1,6 @@
 //! The versions of the programs that we work with, and the ones that we were tested with.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -38,7 +39,12 @@ pub fn daily<T>(_: &T) -> Duration {
 
 /// The first version number that `executable --version` prints.
 pub fn installed(env: &Env, executable: &str) -> Option<String> {
-    let output = process::run(Command::new(env.which(executable)?).arg("--version"), b"", PATIENCE).ok()?;
+    of(&env.which(executable)?)
+}
+
+/// The same, of the program at `path`.
+pub fn of(path: &Path) -> Option<String> {
+    let output = process::run(Command::new(path).arg("--version"), b"", PATIENCE).ok()?;
     let text = String::from_utf8_lossy(&output.stdout);
     let version =
         text.split(|c: char| !c.is_ascii_digit() && c != '.').find_map(|word| Version::parse(word).ok());

@@ -4,9 +4,9 @@ mod api_guard;
 mod carry;
 mod check;
 mod context;
-mod devswarm;
+pub mod devswarm;
 mod jev;
-mod lifecycle;
+pub mod lifecycle;
 mod notice;
 mod override_notice;
 mod result;
@@ -15,6 +15,7 @@ pub mod stop;
 mod task;
 pub mod tool;
 mod turn;
+mod upkeep;
 
 pub use check::{Block, Check, Class, Example, Terms, Verdict};
 pub use context::Context;
@@ -33,6 +34,7 @@ pub fn all() -> impl Iterator<Item = &'static Check> {
         jev::CHECKS,
         devswarm::CHECKS,
         lifecycle::CHECKS,
+        upkeep::CHECKS,
         notice::CHECKS,
     ]
     .into_iter()

@@ -156,10 +156,10 @@ impl Install {
 
         let mut tests = Vec::new();
         if !clients.dry_run && !self.no_self_tests {
-            report.heading("Self-tests");
             tests = crate::doctor::self_tests(env, &binary);
+            super::doctor::summarise(&tests, report);
         }
-        let is_ok = super::doctor::show(&tests, report) && parts.iter().all(|part| part.error.is_none());
+        let is_ok = crate::doctor::is_healthy(&tests) && parts.iter().all(|part| part.error.is_none());
         report.json(&json!({
             "ok": is_ok, "dryRun": clients.dry_run, "preset": preset, "parts": parts, "selfTests": tests,
         }))?;

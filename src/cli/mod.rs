@@ -3,7 +3,11 @@
 mod activate;
 mod audit;
 mod auto_handover;
+mod briefing;
+mod completions;
 mod deadly_loop;
+mod debt;
+mod defect;
 mod devswarm;
 mod doctor;
 mod explain;
@@ -16,6 +20,7 @@ mod log;
 mod models;
 mod period;
 mod phase;
+mod reaper;
 mod refresh;
 mod report;
 mod settings;
@@ -24,6 +29,7 @@ mod skip;
 mod stats;
 mod statusline;
 mod trust;
+mod update;
 mod watchdog;
 
 use std::ffi::OsString;
@@ -55,7 +61,11 @@ enum Verb {
     /// Undo `install`, keeping your settings and logs
     Uninstall(install::Clients),
     /// Check the wiring, and run every check on its own examples
-    Doctor,
+    Doctor(doctor::Doctor),
+    /// Move to a newer build from where this one was installed
+    Update(update::Update),
+    /// List the checks, skills and verbs of this build
+    Briefing,
     /// Show what the checks would say to a shell command, without running it
     Explain(explain::Explain),
     /// Show what the checks would have caught in past sessions
@@ -101,6 +111,16 @@ enum Verb {
     /// Set up and assess Jev, an optional classifier that gives the checks a second opinion
     #[command(subcommand)]
     Jev(jev::JevVerb),
+    /// List the deliberate shortcuts that are marked in a project
+    Debt(debt::Debt),
+    /// File and follow reports about anti-hall itself, on this machine
+    #[command(subcommand)]
+    Defect(defect::DefectVerb),
+    /// Find and end the MCP servers that crashed sessions left running
+    #[command(subcommand)]
+    Reaper(reaper::ReaperVerb),
+    /// Print shell completions or the man page
+    Completions(completions::Completions),
     /// Call one block at the end of a turn a false alarm
     Ack(skip::Ack),
     /// Answer one event from stdin. A check's name in place of `hook` runs that check alone
@@ -149,7 +169,13 @@ impl Verb {
         match self {
             Self::Install(install) => install.run(env, report),
             Self::Uninstall(clients) => clients.uninstall(env, report),
-            Self::Doctor => doctor::run(env, report),
+            Self::Doctor(doctor) => doctor.run(env, report),
+            Self::Update(update) => update.run(env, report),
+            Self::Briefing => briefing::run(env, report),
+            Self::Debt(debt) => debt.run(env, report),
+            Self::Defect(defect) => defect.run(env, report),
+            Self::Reaper(reaper) => reaper.run(env, report),
+            Self::Completions(completions) => completions.run(),
             Self::Explain(explain) => explain.run(env, report),
             Self::Audit(audit) => audit.run(env, report),
             Self::Stats(period) => stats::run(&period, env, report),

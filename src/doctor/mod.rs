@@ -1,149 +1,119 @@
-//! Is it working? Doctor only reads, and runs its self-tests in a scratch home.
+//! Is it working? Looking writes nothing, and the self-tests run in scratch homes. Each file here is one section
+//! of the report.
 
+mod clients;
+mod conflicts;
+mod machine;
+mod mesh;
+mod project;
+pub mod prune;
+mod repair;
 mod self_test;
+mod settle;
+mod units;
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub use repair::{Outcome, Repair, Repaired, repair};
 pub use self_test::self_tests;
+pub use settle::settle_in;
 
-use crate::checks::{self, Class};
-use crate::hook::log::{self, Action};
-use crate::host::Host;
-use crate::install;
-use crate::os::{Env, files};
-use crate::settings::{Settings, Skips};
-
-const RECENT_MS: i64 = 24 * 3_600_000;
+use crate::os::Env;
+use crate::settings::Settings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Ok,
+    /// Worth knowing, and perhaps a choice.
     Note,
+    /// Amiss, though the guards work.
+    Warn,
     Fail,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Finding {
+    pub section: &'static str,
     pub level: Level,
     pub subject: String,
+    /// The fact and, unless `repair` is the remedy, what to do.
     pub text: String,
+    pub repair: Option<Repair>,
+}
+
+impl Level {
+    fn of(self, subject: &str, text: impl Into<String>) -> Finding {
+        Finding { section: "", level: self, subject: subject.to_owned(), text: text.into(), repair: None }
+    }
 }
 
 impl Finding {
-    fn new(level: Level, subject: &str, text: impl Into<String>) -> Self {
-        Self { level, subject: subject.to_owned(), text: text.into() }
+    fn mended_by(self, repair: Option<Repair>) -> Self {
+        Self { repair, ..self }
     }
 }
 
-/// `own_binary` is tested when no client is wired.
-pub fn examine(env: &Env, own_binary: &Path) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let hosts = install::hosts_found(env);
-    if hosts.is_empty() {
-        findings.push(Finding::new(
-            Level::Note,
-            "clients",
-            "neither Claude Code nor Codex is on this machine",
-        ));
+pub fn is_healthy(findings: &[Finding]) -> bool {
+    findings.iter().all(|finding| finding.level != Level::Fail)
+}
+
+/// Where doctor was called, and as which program.
+#[derive(Clone)]
+pub struct Patient<'a> {
+    pub env: &'a Env,
+    pub cwd: PathBuf,
+    pub binary: PathBuf,
+}
+
+type Section = (&'static str, fn(&Patient, &Settings) -> Vec<Finding>);
+
+const MIGRATIONS: Section = ("Migrations", machine::migrations);
+const SECTIONS: [Section; 7] = [
+    ("Clients", clients::examine),
+    ("Machine", machine::examine),
+    MIGRATIONS,
+    ("Project", project::examine),
+    ("Other plugins", conflicts::examine),
+    ("Background jobs", units::examine),
+    ("DevSwarm", mesh::examine),
+];
+
+impl<'a> Patient<'a> {
+    pub fn here(env: &'a Env) -> anyhow::Result<Self> {
+        // A deleted directory is no reason to give no report.
+        let cwd = std::env::current_dir().unwrap_or_else(|_| "/".into());
+        Ok(Self { env, cwd, binary: std::env::current_exe()? })
     }
-    let is_any_wired = hosts.iter().any(|&host| matches!(installed_binary(env, host), Ok(Some(_))));
-    let mut binaries: Vec<_> =
-        hosts.iter().filter_map(|&host| wiring(env, host, is_any_wired, &mut findings)).collect();
-    binaries.dedup();
-    if binaries.is_empty() {
-        binaries.push(own_binary.to_owned());
+
+    /// Everything but the self-tests.
+    pub fn examine(&self) -> Vec<Finding> {
+        self.look_at(&SECTIONS)
     }
-    let obstacle = install::statusline::obstacle(env, &std::env::current_dir().unwrap_or_default());
-    findings.extend(obstacle.map(|text| Finding::new(Level::Note, "statusline", text)));
-    findings.extend(switches(env));
-    findings.extend(home(env));
-    findings.extend(crate::devswarm::checkup::run(env).into_iter().map(|it| {
-        let level = match it.level {
-            crate::devswarm::log::Level::Error => Level::Fail,
-            crate::devswarm::log::Level::Warn => Level::Note,
-            _ => Level::Ok,
+
+    pub fn examine_migrations(&self) -> Vec<Finding> {
+        self.look_at(&[MIGRATIONS])
+    }
+
+    fn look_at(&self, sections: &[Section]) -> Vec<Finding> {
+        let mut env = self.env.clone();
+        env.is_read_only = true;
+        let (patient, settings) = (Patient { env: &env, ..self.clone() }, Settings::load(&env));
+        let findings = |&(section, examine): &Section| {
+            examine(&patient, &settings).into_iter().map(move |finding| Finding { section, ..finding })
         };
-        Finding::new(level, "DevSwarm", it.text)
-    }));
-    findings.extend(binaries.iter().flat_map(|binary| self_tests(env, binary)));
-    findings
-}
-
-fn installed_binary(env: &Env, host: Host) -> anyhow::Result<Option<PathBuf>> {
-    match host {
-        Host::Claude => install::claude::installed_binary(env),
-        Host::Codex => install::codex::installed_binary(env),
+        sections.iter().flat_map(findings).collect()
     }
-}
 
-/// Reports on one client's wiring, and returns the binary that it calls.
-fn wiring(env: &Env, host: Host, is_any_wired: bool, findings: &mut Vec<Finding>) -> Option<PathBuf> {
-    let mut report = |level, text: String| findings.push(Finding::new(level, host.title(), text));
-    let remedy = format!("run `anti-hall install --{}`", host.program());
-    match installed_binary(env, host) {
-        Err(error) => report(Level::Fail, format!("{error:#}")),
-        // Wiring only one of two clients is a choice.
-        Ok(None) => {
-            report(if is_any_wired { Level::Note } else { Level::Fail }, format!("not wired; {remedy}"));
-        }
-        Ok(Some(binary)) if !files::is_executable(&binary) => {
-            report(
-                Level::Fail,
-                format!("its hooks call {}, which cannot be run; {remedy}", binary.display()),
-            );
-        }
-        Ok(Some(binary)) => {
-            report(Level::Ok, format!("its hooks call {}", binary.display()));
-            if install::install(env, host, &binary).is_ok_and(|plan| !plan.steps.is_empty()) {
-                report(Level::Note, format!("the installed files differ from this version's; {remedy}"));
-            }
-            let obstacles =
-                if host == Host::Claude { install::claude::obstacles } else { install::codex::obstacles };
-            for text in obstacles(env) {
-                report(Level::Fail, text);
-            }
-            return Some(binary);
-        }
+    /// The self-tests of each program that a client calls, or without any, of this one.
+    pub fn self_tests(&self) -> Vec<Finding> {
+        let wired = clients::wired(self.env);
+        let mut binaries: Vec<&Path> = wired.iter().map(|(_, binary)| binary.as_path()).collect();
+        binaries.extend(wired.is_empty().then_some(self.binary.as_path()));
+        binaries.dedup();
+        let live = wired.iter().map(|(host, binary)| self_test::through_wiring(self.env, *host, binary));
+        live.chain(binaries.iter().flat_map(|binary| self_tests(self.env, binary))).collect()
     }
-    None
-}
-
-/// A settings file that is ignored, and guards that are silent on purpose.
-fn switches(env: &Env) -> Vec<Finding> {
-    let (settings, skips) = (Settings::load(env), Skips::load(env));
-    let problem = settings.problem.iter().map(|cause| Finding::new(Level::Fail, "settings", cause));
-    let silent = checks::all().filter_map(|check| match check.switch.filter(|it| !settings.is_on(it)) {
-        Some(switch) if check.class == Class::Safety => {
-            let source = settings.resolve(switch).1.label();
-            Some(Finding::new(
-                Level::Note,
-                check.name,
-                format!("turned off by {} (source: {source})", switch.name),
-            ))
-        }
-        _ => check.is_paused(&skips).then(|| Finding::new(Level::Note, check.name, "paused by a skip")),
-    });
-    problem.chain(silent).collect()
-}
-
-/// Whether state can be kept, and whether the hook has failed lately.
-fn home(env: &Env) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let dir = env.data_dir();
-    let nearest = dir.ancestors().find(|path| path.exists()).unwrap_or(&dir);
-    if !nearest.is_dir() || rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).is_err() {
-        let text = format!("{} cannot be written, so only the checks without state work", dir.display());
-        findings.push(Finding::new(Level::Fail, "state", text));
-    }
-    let decisions = log::read(env).unwrap_or_default();
-    let recent: Vec<_> =
-        decisions.iter().filter(|it| it.action == Action::Failed && env.now - it.at < RECENT_MS).collect();
-    if let Some(last) = recent.last() {
-        let text = format!("{} in the last day, most recently: {}", recent.len(), last.summary);
-        findings.push(Finding::new(Level::Note, "hook errors", text));
-    }
-    findings
 }

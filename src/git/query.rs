@@ -101,6 +101,18 @@ impl<'a> Git<'a> {
         Ok(parts.and_then(|(id, seconds)| Some((id.to_owned(), seconds.parse::<Millis>().ok()? * 1000))))
     }
 
+    /// When the last commit that changed `path` was made.
+    pub fn last_commit_time(&self, path: &Path) -> Result<Option<Millis>> {
+        let args = ["--literal-pathspecs", "log", "-1", "--format=%ct", "--", &path.to_string_lossy()];
+        Ok(self.ask(&args)?.and_then(|seconds| Some(seconds.trim().parse::<Millis>().ok()? * 1000)))
+    }
+
+    /// The files in the index that match.
+    pub fn tracked(&self, pathspecs: &[&str]) -> Result<Vec<String>> {
+        let listing = self.ask(&[&["ls-files", "-z", "--"], pathspecs].concat())?.unwrap_or_default();
+        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+    }
+
     /// The branch that is checked out. `None` if `HEAD` is detached.
     pub fn current_branch(&self) -> Result<Option<String>> {
         let name = self.ask(&["symbolic-ref", "-q", "HEAD"])?;

@@ -223,6 +223,13 @@ fn give_back(path: PathBuf, record: &mut Record, plan: &mut Plan) -> Result<()> 
     Ok(())
 }
 
+/// The settings file whose statusline shows in `cwd`, and the binary that it calls if it is ours.
+pub fn in_force(env: &Env, cwd: &Path) -> Option<(PathBuf, Option<PathBuf>)> {
+    let files = Files::around(env, cwd);
+    let mut paths = [files.of(Scope::Project), files.root.join(SHARED_FILE), files.user].into_iter();
+    paths.find_map(|path| entry_in(&path).map(|entry| (path, our_binary(&entry))))
+}
+
 /// Why our statusline, though installed, would not show in `cwd`.
 pub fn obstacle(env: &Env, cwd: &Path) -> Option<String> {
     let files = Files::around(env, cwd);

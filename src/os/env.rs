@@ -19,6 +19,8 @@ pub struct Env {
     pub now: Millis,
     /// When every wait must be over, so that a hook answers before its host gives up on it.
     pub deadline: Option<Instant>,
+    /// Set by doctor, which promises to write nothing: an answer that is usually saved is not.
+    pub is_read_only: bool,
 }
 
 impl Env {
@@ -29,12 +31,14 @@ impl Env {
             home: std::env::home_dir().unwrap_or_else(|| "/dev/null".into()),
             now: chrono::Utc::now().timestamp_millis(),
             deadline: None,
+            is_read_only: false,
         }
     }
 
     /// An environment that holds only `HOME`.
     pub fn bare(home: &Path, now: Millis) -> Self {
-        Self { vars: Vec::new(), home: home.to_owned(), now, deadline: None }.with("HOME", home)
+        Self { vars: Vec::new(), home: home.to_owned(), now, deadline: None, is_read_only: false }
+            .with("HOME", home)
     }
 
     pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {

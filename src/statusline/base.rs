@@ -10,7 +10,7 @@ use serde::Deserialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::layout::{DIM, PLAIN, Terminal};
-use super::session_line::VERSION;
+use super::session_line::{VERSION, star_for_release};
 use crate::os::{Env, json, process};
 use crate::settings::{Settings, keys};
 
@@ -72,8 +72,12 @@ pub(super) fn line(env: &Env, settings: &Settings, payload: &[u8], terminal: Ter
     } else {
         (plain.trim_end().to_owned(), PLAIN)
     };
-    if base == Base::Consolidated && used + " │ ".width() + VERSION.len() <= terminal.width {
-        write!(line, "{dim} │ {VERSION}{dim:#}").ok();
+    if base == Base::Consolidated {
+        let (colour, star) = star_for_release(env, settings);
+        let colour = if dim == PLAIN || star.is_empty() { PLAIN } else { colour };
+        if used + " │ ".width() + VERSION.len() + star.width() <= terminal.width {
+            write!(line, "{dim} │ {VERSION}{dim:#}{colour}{star}{colour:#}").ok();
+        }
     }
     Some(line)
 }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use anstyle::Style;
+
 use super::input::Input;
 use super::layout::{BLUE, CYAN, DIM, GREEN, MAGENTA, PLAIN, Part, RED, Terminal, YELLOW};
 use super::layout::{duration, fullness, plain};
@@ -10,6 +12,7 @@ use crate::account::Account;
 use crate::git::Summary;
 use crate::os::Env;
 use crate::settings::{Settings, keys};
+use crate::update;
 
 pub const VERSION: &str = concat!("AH: V", env!("CARGO_PKG_VERSION"));
 
@@ -43,6 +46,7 @@ impl Piece {
 }
 
 pub fn parts(env: &Env, settings: &Settings, input: &Input, agents: usize, terminal: Terminal) -> Vec<Part> {
+    let (star_style, star) = star_for_release(env, settings);
     // One long name must not push everything else out.
     let name = |text: &str| plain(text, (terminal.width / 3).clamp(12, 48));
     let place = Place::of(env, input);
@@ -69,7 +73,7 @@ pub fn parts(env: &Env, settings: &Settings, input: &Input, agents: usize, termi
         input.elapsed_ms.map(|ms| Piece::Elapsed.segment().with(PLAIN, format!("⏱ {}", duration(ms / 1000)))),
         percent.map(|it| Piece::Context.segment().with(fullness(it), format!("● {}% ctx", it.round()))),
         input.cost_usd.map(|cost| Piece::Cost.segment().with(PLAIN, format!("${cost:.2}"))),
-        Some(Piece::Version.segment().with(DIM, VERSION)),
+        Some(Piece::Version.segment().with(DIM, VERSION).with(star_style, star)),
         email.map(|email| Piece::Email.segment().with(DIM, format!("✉ {}", plain(&email, 64)))),
     ]
     .into_iter()
@@ -91,4 +95,14 @@ fn changes(summary: &Summary) -> Part {
     shown.fold(Piece::Changes.attached(), |part, (index, (style, mark, count))| {
         part.with(style, format!("{}{count}", if index == 0 { mark.trim_start() } else { mark }))
     })
+}
+
+/// What follows our version: a star if a newer minor or major one is out.
+pub fn star_for_release(env: &Env, settings: &Settings) -> (Style, &'static str) {
+    let own = update::own_version();
+    match update::known_release(env).filter(|_| settings.get(&keys::VERSION_ALERT)) {
+        Some(newer) if newer.major > own.major => (RED, " ★"),
+        Some(newer) if newer.minor > own.minor => (YELLOW, " ★"),
+        _ => (PLAIN, ""),
+    }
 }

@@ -9,6 +9,7 @@ mod jev;
 mod lifecycle;
 mod long;
 mod mesh;
+mod ops;
 mod safety;
 mod skills;
 mod status;

@@ -30,14 +30,13 @@ pub static CHECK: Check = Check {
 };
 
 fn run(ctx: &Context) -> Result<Verdict> {
-    let root = ctx.project().root;
-    let is_own = root.join("docs/checks").is_dir()
-        && read(&root, "Cargo.toml").lines().any(|line| line.trim() == r#"name = "anti-hall""#);
-    if !is_own {
+    let project = ctx.project();
+    let root = &project.root;
+    if !root.join("docs/checks").is_dir() || !project.is_anti_hall() {
         return Ok(Verdict::Pass);
     }
-    let mut findings = wrong_counts(&root);
-    findings.extend(old_guidance(ctx.env, &root));
+    let mut findings = wrong_counts(root);
+    findings.extend(old_guidance(ctx.env, root));
     findings.retain(|finding| cache::is_news(ctx.env, finding));
     if findings.is_empty() {
         return Ok(Verdict::Pass);

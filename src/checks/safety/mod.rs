@@ -4,7 +4,7 @@ mod data_guard;
 mod git_guard;
 mod git_stash_guard;
 
-pub use git_guard::judge_text_alone;
+pub use git_guard::{HANDOVER_PATHSPECS, judge_text_alone};
 
 use super::{Check, quoted};
 

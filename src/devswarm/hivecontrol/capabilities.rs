@@ -108,7 +108,7 @@ impl Hivecontrol<'_> {
             ask(&["--version"]).ok().and_then(|text| first_version(&text)).or_else(|| app::version(self.env));
         let found = Capabilities { version: version.map(|it| it.to_string()), verbs };
         // A program that listed nothing may only have been starting, so it is asked again next time.
-        if last.version <= FORMAT && !found.verbs.is_empty() {
+        if last.version <= FORMAT && !found.verbs.is_empty() && !self.env.is_read_only {
             let probe = Probe { version: FORMAT, binary, found: found.clone() };
             files::replace(&cache(self.env), &serde_json::to_vec(&probe)?).ok();
         }

@@ -100,14 +100,22 @@ impl Mesh<'_> {
     }
 }
 
+/// A worktree of each project that the Node plugin knew.
+pub fn projects(env: &Env) -> Vec<Worktree> {
+    worktrees(env, |_| true)
+}
+
 /// A worktree of each project that has a workspace filed under another.
 pub fn misfiled(env: &Env) -> Vec<Worktree> {
+    worktrees(env, |it| it.filed_under.is_some() && it.filed_under.as_deref() != it.project())
+}
+
+fn worktrees(env: &Env, is_wanted: fn(&people::Person) -> bool) -> Vec<Worktree> {
     let (people, _) = survey(env, None, &mut Report::default());
-    let strays = people
+    people
         .by_id
         .into_values()
-        .filter(|it| it.filed_under.is_some() && it.filed_under.as_deref() != it.project());
-    strays
+        .filter(is_wanted)
         .filter_map(|person| person.worktree)
         .map(|it| (it.repo_key.clone(), it))
         .collect::<BTreeMap<_, _>>()

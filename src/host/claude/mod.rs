@@ -1,7 +1,9 @@
 //! Claude Code.
 
+pub mod plugins;
 mod tools;
 pub(super) mod transcript;
+pub mod triggers;
 pub mod wiring;
 
 pub(super) use tools::{failure, prompt, running_tasks, success, tool};

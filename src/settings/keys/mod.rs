@@ -22,6 +22,7 @@ mod stop;
 mod tasks;
 mod tool;
 mod turn;
+mod upkeep;
 
 pub use api::*;
 pub use handover::*;
@@ -34,6 +35,7 @@ pub use stop::*;
 pub use tasks::*;
 pub use tool::*;
 pub use turn::*;
+pub use upkeep::*;
 
 /// By section, and within one in the order of the tables.
 pub fn all() -> Vec<&'static Spec> {
@@ -44,6 +46,7 @@ pub fn all() -> Vec<&'static Spec> {
         api::TABLE,
         turn::TABLE,
         tasks::TABLE,
+        upkeep::TABLE,
         handover::TABLE,
         jev::TABLE,
         mesh::TABLE,

@@ -1,72 +1,49 @@
-//! `doctor`. Each run plays every check's examples, so one run here looks for many things.
-
-use serde_json::{Value, json};
+//! The self-tests. They play every check's examples, so other tests leave them out; `ops` has the rest of doctor.
 
 use super::*;
-
-#[track_caller]
-fn assert_finds(report: &Value, level: &str, subject: &str, text: &str) {
-    let is_it = |it: &Value| {
-        it["level"] == level && it["subject"] == subject && it["text"].as_str().unwrap().contains(text)
-    };
-    assert!(report["findings"].as_array().unwrap().iter().any(is_it), "no {text:?} in {report:#}");
-}
+use crate::ops::{assert_finds, with_stand_in_scheduler};
 
 #[test]
-fn a_healthy_install_passes_with_notes_and_nothing_is_changed() {
-    let home = with_clients();
+fn every_check_passes_through_the_installed_wiring_and_nothing_is_changed() {
+    let home = with_stand_in_scheduler(with_clients());
     install(&home, &["--claude"]).ok();
     home.set("safety.gitGuard", "off");
-    home.run(&["skip", "git-stash-guard"]).ok();
-    feed(&home, &["hook"], "{");
     let before = files(&home);
 
-    let report = home.run(&["doctor", "--json"]).ok().json();
+    let run = home.run(&["doctor", "--json"]).ok();
 
-    assert_finds(&report, "ok", "Claude Code", BINARY);
-    assert_finds(&report, "note", "Codex", "run `anti-hall install --codex`");
-    assert_finds(&report, "note", "git-guard", "turned off by safety.gitGuard");
-    assert_finds(&report, "note", "hook errors", "1 in the last day");
-    assert_finds(&report, "ok", "git-guard", "blocked when");
+    let wanted =
+        ["ok Claude Code: its hook blocks a force push", "ok git-guard: blocked when", "ok api-guard"];
+    assert_finds(&run.json(), &wanted);
     assert_eq!(files(&home), before);
 }
 
 #[test]
-fn whatever_keeps_the_hooks_from_working_is_a_failure() {
-    let home = with_clients();
-    install(&home, &[]).ok();
-    let switched_off = json!({"disableAllHooks": true, "enabledPlugins": {"anti-hall@skills-dir": false}});
-    home.write(CLAUDE_SETTINGS, switched_off.to_string());
-    home.write(CODEX_CONFIG, "features.hooks = false\n");
-    home.write(OUR_SETTINGS, "{");
-    // The self-tests must go through the program that the hooks call.
-    let mute = home.write("../anti-hall", "#!/bin/sh\n");
-    home.sh("chmod +x ~/anti-hall");
-    for path in [CODEX_HOOKS, &format!("{CLAUDE_PLUGIN}/hooks/hooks.json")] {
-        home.write(path, home.read(path).replace(BINARY, mute.to_str().unwrap()));
-    }
+fn the_self_tests_go_through_the_program_that_the_hooks_call() {
+    let home = with_stand_in_scheduler(with_clients());
+    install(&home, &["--codex"]).ok();
+    let version = env!("CARGO_PKG_VERSION");
+    home.sh(&format!(r"printf '#!/bin/sh\necho {version}\n' > ~/anti-hall; chmod +x ~/anti-hall"));
+    home.write(
+        CODEX_HOOKS,
+        home.read(CODEX_HOOKS).replace(BINARY, home.path.join("anti-hall").to_str().unwrap()),
+    );
 
     let run = home.run(&["doctor", "--json"]);
 
     assert_eq!(run.code, 1);
-    let report = run.json();
-    assert_finds(&report, "fail", "Claude Code", "remove `disableAllHooks`");
-    assert_finds(&report, "fail", "Claude Code", "claude plugin enable");
-    assert_finds(&report, "fail", "Codex", "approve the hooks");
-    assert_finds(&report, "fail", "Codex", "remove `features.hooks`");
-    assert_finds(&report, "fail", "settings", "is not valid");
-    assert_finds(&report, "fail", "git-guard", "stayed silent");
+    assert_finds(
+        &run.json(),
+        &["fail Codex: its hook lets a force push through", "fail git-guard: stayed silent"],
+    );
 }
 
 #[test]
-fn a_missing_binary_and_a_home_without_room_for_state_are_failures() {
-    let home = with_clients();
-    install(&home, &["--codex"]).ok();
-    home.write(CODEX_HOOKS, home.read(CODEX_HOOKS).replace(BINARY, "/gone/anti-hall"));
-    home.write("../.anti-hall", "not a directory");
-
-    let report = home.run(&["doctor", "--json"]).json();
-
-    assert_finds(&report, "fail", "Codex", "/gone/anti-hall, which cannot be run");
-    assert_finds(&report, "fail", "state", "cannot be written");
+fn install_shows_only_the_chief_guards_firing() {
+    let text = with_clients().run(&["install", "--claude"]).ok().stdout;
+    let summary: Vec<_> = text.lines().skip_while(|line| *line != "Self-tests").skip(1).collect();
+    let names: Vec<_> =
+        summary.iter().filter_map(|line| line.strip_prefix("  ok")?.split_whitespace().next()).collect();
+    assert!(["git-guard", "data-guard", "claim-guard"].iter().all(|name| names.contains(name)), "{text}");
+    assert!(summary.len() < 12 && summary[summary.len() - 1].contains("more passed"), "{text}");
 }

@@ -7,7 +7,7 @@ use crate::git::{COMMIT, GitCommand, Pathspec, Repo, StatusEntry};
 use crate::os::paths;
 use crate::text::{excerpt, list};
 
-const PATHSPECS: [&str; 5] = [
+pub const PATHSPECS: [&str; 5] = [
     ":(top,glob)**/.anti-hall/handovers/**",
     ":(top,glob)HANDOVER.md",
     ":(top,glob)HANDOVER-*.md",

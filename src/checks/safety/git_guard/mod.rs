@@ -16,6 +16,8 @@ use crate::settings::keys;
 use crate::shell::{self, Script};
 use crate::text::is_one_of;
 
+pub use handovers::PATHSPECS as HANDOVER_PATHSPECS;
+
 pub static CHECK: Check = Check {
     name: "git-guard",
     purpose: "Stops force pushes, deletion of remote branches, AI credit lines and commits of handover files",
