@@ -54,6 +54,11 @@ impl Model {
         self.playback().script = script;
     }
 
+    /// Whether the main thread has made a request in this turn.
+    pub fn is_asked(&self) -> bool {
+        !self.playback().turn.main().is_empty()
+    }
+
     /// The id of the main thread's latest reply, once the script has played out.
     pub fn final_reply_id(&self) -> Option<String> {
         let playback = self.playback();

@@ -52,6 +52,8 @@ impl<'a> Session<'a> {
             }
             Interface::Interactive(terminal) => {
                 terminal.submit(prompt);
+                // Codex can drop an Enter just after it has opened a new conversation.
+                terminal.press_enter_until("the prompt to be sent", || machine.model.is_asked());
                 terminal.wait_until("the turn to end", || is_turn_over(machine));
             }
         }

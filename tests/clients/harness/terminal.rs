@@ -1,6 +1,7 @@
 //! A terminal to type into and read from, which is a private tmux server.
 
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -35,6 +36,20 @@ impl<'a> Terminal<'a> {
 
     pub fn press_enter(&self) {
         succeed(self.tmux().args(["send-keys", "Enter"]));
+    }
+
+    /// Presses Enter again every few seconds for as long as `is_done` is false.
+    #[track_caller]
+    pub(super) fn press_enter_until(&self, what: &str, is_done: impl Fn() -> bool) {
+        let mut pressed = Instant::now();
+        self.wait_until(what, || {
+            let is_done = is_done();
+            if !is_done && pressed.elapsed() > Duration::from_secs(5) {
+                self.press_enter();
+                pressed = Instant::now();
+            }
+            is_done
+        });
     }
 
     pub fn resize(&self, columns: u16) {
