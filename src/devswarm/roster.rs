@@ -203,6 +203,7 @@ impl Mesh<'_> {
             gates,
             request.map(super::app::PullRequest::summary),
             brief,
+            it.is_open_child().then(|| self.second_opinion(&it.workspace, plan.as_ref())).flatten(),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }

@@ -89,6 +89,7 @@ impl Roster {
 
 fn entry(mesh: &Mesh, it: &Standing) -> Result<Value> {
     let row = &it.workspace;
+    let plan = Plan::of(mesh.store()?, row)?;
     Ok(json!({
         "id": row.id,
         "meshId": row.mesh_id(),
@@ -101,7 +102,8 @@ fn entry(mesh: &Mesh, it: &Standing) -> Result<Value> {
         "urgencyMax": it.backlog.map(|backlog| backlog.urgency),
         "working_on": row.working_on,
         "appArchived": it.builder.map(crate::devswarm::app::Builder::is_archived),
-        "plan": Plan::of(mesh.store()?, row)?.map(Plan::view),
+        "jev": it.is_open_child().then(|| mesh.second_opinion(row, plan.as_ref())),
+        "plan": plan.map(Plan::view),
         "source": if row.archived.is_some() { "archived" } else { "store" },
         "hints": mesh.hints(it),
     }))

@@ -48,6 +48,7 @@ impl Mesh<'_> {
         let listing = self.trusted_listing()?;
         let settled_before = ago(self.env, self.settings.get(&keys::POST_SPAWN_GRACE_SEC), SECOND);
         self.each_child("liveness", budget, |row| {
+            self.label_blocker(row)?;
             let is_silenced = listing.as_ref().is_some_and(|listing| self.is_unlisted(listing, row));
             let is_alive = is_silenced || row.heartbeat_at > Some(self.env.now - HEARTBEAT_LIFE);
             let rung = match row.verdict {

@@ -13,6 +13,7 @@ pub mod ingest;
 mod listing;
 pub mod liveness;
 pub mod merge;
+pub mod opinions;
 pub mod plan;
 pub mod prune;
 pub mod ready;

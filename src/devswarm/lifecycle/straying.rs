@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::budget::{Budget, Reach};
 use super::globs::Globs;
+use super::opinions::{IN_CIRCLES, Opinions};
 use super::plan::Plan;
 use crate::devswarm::send::{Address, Letter, LetterKind, Sent};
 use crate::devswarm::store::lifecycle::{Event, Signal};
@@ -43,6 +44,13 @@ struct Review {
     was_followed: bool,
 }
 
+/// The one warning that rests on Jev's word alone.
+fn circling(plan: &Plan) -> Option<Warning> {
+    let step = plan.current().filter(|_| plan.opinions.remarks.iter().any(|it| it == IN_CIRCLES))?.n;
+    let (detail, episode) = (format!("long on step {step}"), plan.moved_at.unsigned_abs());
+    Some(Warning { signal: Signal::Loop, detail, is_open: true, step, episode })
+}
+
 impl Mesh<'_> {
     /// The sweep's part. `news` takes the new warnings.
     pub(super) fn supervise(&self, budget: Budget, news: &mut Vec<News>) -> Result<Reach> {
@@ -56,7 +64,12 @@ impl Mesh<'_> {
             let is_watched =
                 standings.iter().any(|it| it.workspace.key == row.key && !it.is_dormant && !it.is_done());
             let mut after = before.clone();
-            let (signs, was_followed) = self.look_for_signs(row, &mut after, is_watched)?;
+            let (mut signs, was_followed) = self.look_for_signs(row, &mut after, is_watched)?;
+            after.opinions =
+                if is_watched { self.opinions(row, &after, &signs)? } else { Opinions::default() };
+            if signs.is_empty() {
+                signs.extend(circling(&after));
+            }
             self.warn(&mut after, signs);
             reviews.extend((after != before).then(|| Review {
                 row: row.clone(),
@@ -180,9 +193,12 @@ impl Mesh<'_> {
         }
         self.write_as(Durability::Lazy, |store| {
             let mut holding = Vec::new();
-            for news in store.note::<Vec<News>>(EVERYONE, UNTOLD)? {
+            for mut news in store.note::<Vec<News>>(EVERYONE, UNTOLD)? {
                 let row = store.named(&news.id)?.filter(|row| row.is_open() && !row.is_archive_ignored);
-                let plan = row.map(|row| Plan::of(store, &row)).transpose()?.flatten();
+                let plan = row.as_ref().map(|row| Plan::of(store, row)).transpose()?.flatten();
+                if let Some(opinion) = row.and_then(|row| self.second_opinion(&row, plan.as_ref())) {
+                    news.detail.extend(["; ", &opinion]);
+                }
                 holding.extend(
                     plan.is_some_and(|plan| plan.straying().contains(&news.signal.label())).then_some(news),
                 );

@@ -8,6 +8,7 @@ mod mail;
 mod report;
 mod secrets;
 mod stand_in;
+mod supervisor;
 mod verbs;
 
 use std::fs;

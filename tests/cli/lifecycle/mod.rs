@@ -12,4 +12,4 @@ mod spawn;
 mod supervisor;
 mod units;
 mod whole_life;
-mod yard;
+pub mod yard;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub use outline::Outline;
 
 use super::globs::Globs;
+use super::opinions::Opinions;
 use super::straying::Warning;
 use crate::devswarm::store::lifecycle::Event;
 use crate::devswarm::store::{Store, Workspace};
@@ -78,6 +79,7 @@ pub struct Plan {
     /// The tokens since a step last changed.
     pub burned: u64,
     pub warnings: Vec<Warning>,
+    pub opinions: Opinions,
     meter: Meter,
     /// How far its messages have been looked at, and the fingerprints of the last of them.
     seen_seq: i64,

@@ -15,11 +15,12 @@ pub enum Signal {
     OffScope,
     Idle,
     Burn,
+    Loop,
 }
 
 impl Signal {
     pub fn label(self) -> &'static str {
-        ["stall", "off-scope", "idle", "burn"][self as usize]
+        ["stall", "off-scope", "idle", "burn", "loop"][self as usize]
     }
 }
 

@@ -28,6 +28,12 @@ impl Store {
         self.all(sql, [seq, sender], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
+    /// The latest messages and summaries that a workspace has sent, newest first.
+    pub fn last_sent(&self, sender: Key, count: usize) -> Result<Vec<String>> {
+        let sql = "SELECT body FROM messages WHERE sender_key = ? AND body NOTNULL ORDER BY seq DESC LIMIT ?";
+        self.all(sql, [sender, i64::try_from(count)?], |row| row.get(0))
+    }
+
     /// How many of a mailbox's messages after `position` are from `sender`. DevSwarm's own queue names its branch.
     pub fn count_from(&self, mailbox: Key, position: i64, sender: Key, branch: Option<&str>) -> Result<i64> {
         let sql = "SELECT count(*) FROM messages
