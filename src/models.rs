@@ -1,5 +1,6 @@
 //! Which model does which work, among those that can answer now.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::account::Account;
 use crate::host::Host;
-use crate::os::json::{self, Object};
+use crate::host::claude::plugins;
 use crate::os::{Env, process};
 use crate::quota::Outage;
 use crate::text::{excerpt, is_one_of, iso_time};
@@ -46,10 +47,10 @@ pub struct Role {
 }
 
 impl Roster {
-    /// `author` wrote the code under review, and gets no seat.
-    pub fn for_claude(env: &Env, author: Option<&str>) -> Self {
+    /// For the project at `root`. `author` wrote the code under review, and gets no seat.
+    pub fn for_claude(env: &Env, root: &Path, author: Option<&str>) -> Self {
         let has_fable = Account::current(env).fable.is_some_and(|access| access.is_granted);
-        let obstacle = codex_obstacle(env);
+        let obstacle = codex_obstacle(env, root);
         let has_codex = obstacle.is_none();
         let reviewer = if has_fable { "fable" } else { "sonnet" };
         let seat = |first| {
@@ -100,18 +101,14 @@ impl Roster {
 }
 
 /// Why Claude Code cannot hand work to Codex now.
-fn codex_obstacle(env: &Env) -> Option<String> {
+fn codex_obstacle(env: &Env, root: &Path) -> Option<String> {
     if env.which(Host::Codex.program()).is_none() {
         return Some("Codex is not on PATH".to_owned());
     }
     if let Some(outage) = Outage::current(env) {
         return Some(format!("Codex is out of quota until {}", iso_time(outage.until)));
     }
-    let read = |name: &str| json::read::<Object>(&env.claude_dir().join(name)).unwrap_or_default();
-    let (installed, settings) = (read("plugins/installed_plugins.json"), read("settings.json"));
-    let is_enabled = |id: &str| settings.get("enabledPlugins").is_none_or(|switches| switches[id] != false);
-    let mut ids = installed.get("plugins").and_then(|it| it.as_object()).into_iter().flat_map(Object::keys);
-    let has_plugin = ids.any(|id| id.starts_with("codex@") && is_enabled(id));
+    let has_plugin = plugins::enabled(env, root).iter().any(|plugin| plugin.name() == CODEX);
     (!has_plugin).then(|| "Claude Code lacks the Codex plugin".to_owned())
 }
 

@@ -8,6 +8,7 @@ use super::report::{PLAIN, Report};
 use crate::host::Host;
 use crate::models::{Role, Roster};
 use crate::os::Env;
+use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Models {
@@ -22,7 +23,10 @@ pub struct Models {
 impl Models {
     pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
         let roster = match self.host {
-            Host::Claude => Roster::for_claude(env, self.author.map(|it| it.to_lowercase()).as_deref()),
+            Host::Claude => {
+                let project = Project::around(&std::env::current_dir()?, env);
+                Roster::for_claude(env, &project.root, self.author.map(|it| it.to_lowercase()).as_deref())
+            }
             Host::Codex => Roster::for_codex(env)?,
         };
         let row = |role: &Role| {

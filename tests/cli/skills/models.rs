@@ -19,14 +19,18 @@ fn claude_seats_follow_what_can_answer_now() {
 
     stand_in(&home, "codex", "");
     assert!(run(&home, "models").ok().stdout.contains("lacks the Codex plugin"));
-    home.write("../.claude/plugins/installed_plugins.json", r#"{"plugins":{"codex@openai-codex":[]}}"#);
+    home.write(
+        "../.claude/plugins/installed_plugins.json",
+        r#"{"plugins":{"codex@openai-codex":[{"installPath":"/none"}]}}"#,
+    );
+    home.write("../.claude/settings.json", r#"{"enabledPlugins":{"codex@openai-codex":true}}"#);
     home.write("../.claude.json", r#"{"modelAccessCache":[{"apiName":"claude-fable-5","entitled":true}]}"#);
     assert_eq!(roster(&home, ""), "opus codex haiku fable opus codex");
     assert_eq!(roster(&home, "--author codex"), "opus codex haiku fable opus opus");
     let text = run(&home, "models").ok().stdout;
     assert!(text.contains("codex:codex-rescue") && text.contains("codexAvailable=true fableAvailable=true"));
 
-    home.write("../.claude/settings.json", r#"{"enabledPlugins":{"codex@openai-codex":false}}"#);
+    home.write(".claude/settings.json", r#"{"enabledPlugins":{"codex@openai-codex":false}}"#);
     assert_eq!(roster(&home, ""), "opus sonnet haiku fable opus opus");
     home.write(
         "../.anti-hall/codex-availability.json",
