@@ -82,3 +82,24 @@ fn parse(line: &str) -> Option<(&str, Option<&str>)> {
     let when = Some(when.trim()).filter(|when| !when.is_empty());
     (!body.trim().is_empty()).then_some((ceiling.trim(), when))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_line_gives_a_tidy_marker_or_none() {
+        let pieces = [TAG, TAG, "//", "#", "/*", "*/", "<!--", "-->", ",", " ", "\t", "é", "rows"];
+        let mut random = fastrand::Rng::with_seed(1);
+        let lines =
+            std::iter::repeat_with(|| (0..8).filter_map(|_| random.choice(pieces)).collect::<String>());
+        let mut found = 0;
+        for line in lines.take(5000) {
+            let Some((ceiling, when)) = parse(&line) else { continue };
+            found += 1;
+            assert!(!ceiling.contains(',') && ceiling == ceiling.trim(), "{line}");
+            assert!(when.is_none_or(|when| !when.is_empty() && when == when.trim()), "{line}");
+        }
+        assert!(found > 500);
+    }
+}

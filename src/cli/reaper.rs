@@ -65,7 +65,7 @@ fn sweep(env: &Env, is_dry_run: bool, is_quiet: bool, report: &mut Report) -> Re
             report.line("Nothing was ended. `anti-hall reaper install` allows that.");
         }
     }
-    let is_dry_run = is_dry_run || !reaper::may_signal(env);
+    let is_dry_run = is_dry_run || !reaper::may_signal(env, &settings);
     report.json(
         &json!({"ok": true, "installed": timer::is_installed(env), "dryRun": is_dry_run, "processes": seen}),
     )

@@ -121,3 +121,31 @@ pub fn project_names(settings: &Settings, cwd: &Path) -> Vec<String> {
     names.retain(|name| !name.is_empty());
     names
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::os::Env;
+
+    #[test]
+    fn any_text_is_stored_as_one_bounded_line_and_read_back() {
+        let home = tempfile::tempdir().unwrap();
+        let env = Env::bare(home.path(), 0);
+        let (register, mut random) = (Register::new(&env), fastrand::Rng::with_seed(1));
+        let pieces = ["\n", "\r\n", "\0", "\x1b[2J", "\"", "\\", "é", "😀", " ", "word", "\u{2028}"];
+        for number in 0..50 {
+            let noise: String = (0..random.usize(..300)).filter_map(|_| random.choice(pieces)).collect();
+            let sym = format!("no {number}: {noise}");
+            register
+                .report(Report { class: "doc".into(), sev: "p2".into(), sym, ..Report::default() })
+                .unwrap();
+        }
+        let all = register.all();
+        assert_eq!(all.len(), 50);
+        for defect in all {
+            let [Line { entry: Entry::Report(report), .. }] = &defect.lines[..] else { panic!("{defect:?}") };
+            assert!(report.sym.chars().count() <= 200 && !report.sym.contains(char::is_control));
+            assert_eq!(fingerprint("doc", &report.sym), defect.fp);
+        }
+    }
+}

@@ -52,6 +52,7 @@ impl Sighting {
 pub struct Sweep<'a> {
     env: &'a Env,
     rules: Rules,
+    may_signal: bool,
     most: usize,
     grace: Duration,
     log: PathBuf,
@@ -70,6 +71,7 @@ impl<'a> Sweep<'a> {
         Ok(Self {
             env,
             rules: Rules::new(settings, ago(env, age, SECOND), false)?,
+            may_signal: may_signal(env, settings),
             most: number(env, "ANTI_HALL_SESSION_END_REAPER_MAX").unwrap_or(16),
             grace: Duration::from_millis(500),
             log: env.data_dir().join("logs/session-end-reaper.log"),
@@ -84,6 +86,7 @@ impl<'a> Sweep<'a> {
         Ok(Self {
             env,
             rules: Rules { takes_subreapers: true, ..short.rules },
+            may_signal: short.may_signal,
             most: usize::MAX,
             grace: grace.unwrap_or(Duration::from_secs(3)),
             log: timer::log(env),
@@ -102,7 +105,7 @@ impl<'a> Sweep<'a> {
 
     /// Logs what it finds and, if the user has installed the reaper, ends it.
     pub fn run(&self) -> Result<Vec<Sighting>> {
-        let seen = if may_signal(self.env) { self.reap()? } else { self.look()? };
+        let seen = if self.may_signal { self.reap()? } else { self.look()? };
         let earlier = files::read_tail(&self.log, 64 << 10).unwrap_or_default();
         for sighting in &seen {
             let (line, same) = (
@@ -160,8 +163,11 @@ impl<'a> Sweep<'a> {
     }
 }
 
-pub fn may_signal(env: &Env) -> bool {
-    timer::is_installed(env) && env.var("MCP_REAP_DRYRUN").is_none_or(|value| value.trim() == "0")
+/// Settings that do not parse may hold exclusions.
+pub fn may_signal(env: &Env, settings: &Settings) -> bool {
+    timer::is_installed(env)
+        && settings.problem.is_none()
+        && env.var("MCP_REAP_DRYRUN").is_none_or(|value| value.trim() == "0")
 }
 
 /// Whether one of a process's control groups is a service. A user's manager is one too, but holds everything.

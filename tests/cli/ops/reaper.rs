@@ -48,6 +48,7 @@ fn nothing_is_ended_until_the_reaper_is_installed_and_then_only_servers() {
         "$AH" reaper install > /dev/null
         "$AH" reaper run --quiet --dry-run; MCP_REAP_DRYRUN=1 "$AH" reaper run --quiet
         ANTI_HALL_SESSION_END_REAPER_MIN_AGE_S=3600 "$AH" reaper run --quiet
+        echo { > ~/.anti-hall/settings.json; "$AH" reaper run --quiet; rm ~/.anti-hall/settings.json
         ANTIHALL_REAPER_EXCLUDE='(' "$AH" reaper run 2>&1 || alive
         "$AH" reaper run --quiet; alive
         "$AH" reaper uninstall > /dev/null; export ANTIHALL_REAPER_MATCH=^Custom
