@@ -93,7 +93,7 @@ fn without_a_client_it_says_so_and_still_shows_the_guards_firing() {
 
     assert_says(&output, "Neither Claude Code nor Codex");
     let row = output.lines().find(|line| line.contains(" git-guard ")).unwrap();
-    assert!(row.starts_with("ok") && row.contains("blocked when"), "{row}");
+    assert!(row.trim_start().starts_with("ok") && row.contains("blocked when"), "{row}");
     assert!(!exists(&home, "../.claude") && !exists(&home, "../.codex") && !exists(&home, "../.anti-hall"));
 }
 
