@@ -26,3 +26,9 @@ pub enum Suite {
     Integration,
     E2e,
 }
+
+/// Whether `text` holds one of the space-separated, lower-case `words`, in any case.
+pub fn mentions(text: &str, words: &str) -> bool {
+    let is_known = |word: &str| words.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(word));
+    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).any(is_known)
+}

@@ -10,7 +10,8 @@ const SLASH_COMMENTS: &str = "rs go c h cc cpp cxx hpp hh m mm cs fs java kt kts
 const HASH_COMMENTS: &str = "py pyx rb rake ex exs pl pm r jl nim cr sh bash zsh cmake";
 const DASH_COMMENTS: &str = "lua hs elm sql";
 const OTHER_SOURCES: &str = "erl hrl clj cljs cljc ml mli vb f90 erb csproj fsproj";
-const MANIFESTS: &str = "Cargo.toml go.mod pom.xml CMakeLists.txt tsconfig.json Gemfile pubspec.yaml";
+const MANIFESTS: &str = "Cargo.toml go.mod pom.xml CMakeLists.txt tsconfig.json Gemfile pubspec.yaml \
+                         pytest.ini phpunit.xml requirements.txt";
 /// Languages in which moving a line sideways changes what it means.
 const INDENTED: &str = "py pyx nim hs elm fs";
 
@@ -23,7 +24,10 @@ pub fn is_code(path: &Path) -> bool {
     let is_aside = |part: &std::ffi::OsStr| {
         let part = part.to_string_lossy();
         // The scripts that agents and git run on their own events live in dot folders, and can be under test.
-        is_one_of(&part, ".git .anti-hall .github .vscode docs doc node_modules target tmp scratch")
+        is_one_of(
+            &part,
+            ".git .anti-hall .github .vscode .venv docs doc node_modules target dist coverage tmp scratch",
+        )
     };
     let extension = extension(path);
     let is_source = [SLASH_COMMENTS, HASH_COMMENTS, DASH_COMMENTS, OTHER_SOURCES]
@@ -49,6 +53,11 @@ fn substance(fragment: &str, extension: &str) -> String {
         () => "#",
     };
     let (open, close) = if marker == "//" { ("/*", "*/") } else { ("\"\"\"", "\"\"\"") };
+    let is_blurb = |line: &str| {
+        let key = line.split([' ', '=']).next().unwrap_or_default();
+        extension == "toml"
+            && is_one_of(key, "description license authors keywords categories repository readme")
+    };
     let mut kept = String::with_capacity(fragment.len());
     let mut is_in_block = false;
     for line in fragment.lines() {
@@ -59,7 +68,7 @@ fn substance(fragment: &str, extension: &str) -> String {
             marker == "//" && (text == "*" || text.starts_with("* ") || text.starts_with("*/"));
         if let Some(body) = body {
             is_in_block = !body.contains(close);
-        } else if !continues_block && !text.is_empty() && !text.starts_with(marker) {
+        } else if !continues_block && !text.is_empty() && !text.starts_with(marker) && !is_blurb(text) {
             if is_indented {
                 kept.extend(["\n", &line[..line.len() - text.len()]]);
             }

@@ -1,5 +1,7 @@
 //! What a shell command or an edit sets out to do, in the few terms that are kept until its result is known.
 
+mod changes;
+
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -7,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::files::Written;
 use crate::effects::Effect;
 use crate::evidence::runners::{self, Role};
-use crate::evidence::{Kind, Suite, source};
+use crate::evidence::{Kind, Suite, mentions, source};
 use crate::git::{GitCommand, Repo};
 use crate::host::{Change, FileEdit};
 use crate::os::{Env, paths};
-use crate::shell::{Invocation, Script, Sink};
+use crate::shell::{Input, Invocation, Script, Sink, Word};
 use crate::text::{excerpt, fingerprint, is_one_of};
 
 /// A generated script can hold thousands of steps. The last ones count.
@@ -23,6 +25,10 @@ pub struct Act {
     pub steps: Vec<Step>,
     /// The last change of code.
     pub change: Option<Edit>,
+    /// The last file of code that it deletes.
+    pub removal: Option<Edit>,
+    /// The last step that may put back an earlier state of the code.
+    pub restoration: Option<usize>,
     pub writes: Vec<Written>,
     /// Fingerprints of the files that it prints, which may be the logs of earlier runs.
     pub shows: Vec<u64>,
@@ -34,6 +40,16 @@ pub struct Act {
     pub is_experiment: bool,
     /// It changes files other than our own notes and scratch files.
     pub is_work: bool,
+    pub looks: Vec<Look>,
+}
+
+/// A way of finding something out that is no run of a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Look {
+    /// Trying the code by hand, as a throwaway script does.
+    Trial,
+    GitStatus,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,6 +71,12 @@ pub struct Step {
     pub is_filtered: bool,
     pub suite: Option<Suite>,
     pub exit: Exit,
+    /// It is no check, unless its output says otherwise.
+    pub is_trial: bool,
+    /// Its success may print nothing.
+    pub is_quiet: bool,
+    /// What the next step prints before this one's exit code, as in `echo "exit=$?"`.
+    pub exit_label: Option<String>,
 }
 
 /// What the exit code of the whole command says of one step.
@@ -66,6 +88,7 @@ pub enum Exit {
     Hidden,
     /// Success is the step's too, and failure may be another's.
     Shared,
+    /// It ends the chain, so on failure it either failed or never started.
     Own,
 }
 
@@ -78,7 +101,11 @@ pub fn tree_of(path: &Path, cwd: &Path) -> Option<String> {
 
 impl Act {
     pub fn is_idle(&self) -> bool {
-        !self.is_work && self.steps.is_empty() && self.writes.is_empty() && self.shows.is_empty()
+        !self.is_work
+            && self.looks.is_empty()
+            && self.steps.is_empty()
+            && self.writes.is_empty()
+            && self.shows.is_empty()
     }
 
     /// An act that nothing is known of, but which may well have run checks.
@@ -120,21 +147,36 @@ impl Act {
     }
 
     pub fn of_script(script: &Script, cwd: &Path, env: &Env) -> Self {
-        let deciders = script.invocations.iter().filter(|it| it.decides_exit && !cannot_fail(it)).count();
-        let step = |invocation| Step::of(invocation, deciders, cwd, env);
+        let last_decider = script.invocations.iter().rfind(|it| it.decides_exit && !cannot_fail(it));
+        let mut looks = Vec::new();
+        let step = |invocation: &Invocation| {
+            let role = runners::role(&invocation.texts());
+            let dir = invocation.dir.as_deref().unwrap_or(cwd);
+            let is_scratch = match &role {
+                Role::Opaque { script: Some(file) } => is_throwaway(&paths::join(dir, file), cwd, env),
+                _ => false,
+            };
+            if (is_scratch || role == Role::Trial) && looks.is_empty() {
+                looks.push(Look::Trial);
+            }
+            let exit = match last_decider {
+                _ if !invocation.decides_exit => Exit::Hidden,
+                Some(last) if last.index == invocation.index => Exit::Own,
+                _ => Exit::Shared,
+            };
+            let step = Step::of(invocation, Some(role).filter(|_| !is_scratch)?, cwd)?;
+            Some(Step { exit, exit_label: exit_label(script, invocation), ..step })
+        };
         let mut steps: Vec<_> = script.invocations.iter().rev().filter_map(step).take(MOST_KEPT).collect();
         steps.reverse();
+        looks.extend(GitCommand::all(script).any(|git| git.verb == "status").then_some(Look::GitStatus));
         if script.unparsed.is_some() || script.past_limit.is_some() {
             steps.extend(Self::opaque("a script", cwd).steps);
         }
 
         let effects = script.files_changed();
         let known = || effects.iter().rev().filter_map(|it| Some((it.path.as_deref()?, it)));
-        // Removing a file is mostly tidying up after a trial.
         let kept = || known().filter(|(_, it)| it.effect != Effect::Removed);
-        let is_removed =
-            |path: &Path| known().any(|(other, it)| other == path && it.effect == Effect::Removed);
-        let changes = kept().take(MOST_KEPT).filter(|(path, _)| !is_removed(path));
         let written = |(path, it): (&Path, &crate::effects::FileEffect)| Written {
             path: path.to_string_lossy().into_owned(),
             is_whole: it.effect == Effect::Written,
@@ -146,9 +188,9 @@ impl Act {
             .filter(|it| is_one_of(it.program(), "cat tail head grep rg egrep less sed awk"));
         let shown = shown.flat_map(|it| it.args().iter().filter_map(|word| log_key(&it.path(word)?)));
         let mut act = Self {
-            change: changes
-                .filter_map(|(path, it)| code_edit(path, it.after.saturating_sub(1), cwd))
-                .max_by_key(|it| it.step),
+            change: changes::last_change(script, &effects, cwd),
+            removal: changes::last_removal(&effects, cwd),
+            restoration: changes::last_restoration(script, cwd, env),
             writes: kept().take(MOST_KEPT).map(written).collect(),
             shows: shown.take(MOST_KEPT).collect(),
             logs: script
@@ -164,9 +206,11 @@ impl Act {
             }),
             is_work: effects.iter().any(|it| it.path.as_deref().is_none_or(is_lasting))
                 || script.invocations.iter().any(is_work),
+            looks,
             tree: String::new(),
             steps,
         };
+        act.is_work |= act.change.is_some();
         if !act.is_idle() {
             act.tree = tree_of(cwd, cwd).unwrap_or_default();
         }
@@ -216,17 +260,35 @@ fn code_edit(path: &Path, step: usize, cwd: &Path) -> Option<Edit> {
     Some(Edit { step, path: excerpt(&path.to_string_lossy(), 80), tree })
 }
 
+/// The words that the step after `invocation` prints before its exit code.
+fn exit_label(script: &Script, invocation: &Invocation) -> Option<String> {
+    let next = script.invocations.get(invocation.index + 1).filter(|it| it.program() == "echo")?;
+    let text = next.args().iter().map(Word::shown).collect::<Vec<_>>().join(" ");
+    let label = text.strip_suffix('…').filter(|label| !label.contains('…') && label.len() < 40)?;
+    (mentions(label, "exit rc") && !matches!(invocation.stdout, Sink::Pipe(_))).then(|| label.to_owned())
+}
+
+/// Whether the arguments or the inline code of a trial could start a check after all.
+fn may_start_check(invocation: &Invocation) -> bool {
+    const SIGNS: &str = "test tests pytest unittest doctest selftest xtask assert subprocess system execsync spawnsync \
+                         exec spawn lint git";
+    invocation.args().iter().any(|word| mentions(&word.text, SIGNS))
+        || matches!(&invocation.stdin, Input::Text(code) if mentions(code, SIGNS))
+}
+
 impl Step {
-    fn of(invocation: &Invocation, deciders: usize, cwd: &Path, env: &Env) -> Option<Self> {
+    fn of(invocation: &Invocation, role: Role, cwd: &Path) -> Option<Self> {
         let dir = invocation.dir.as_deref().unwrap_or(cwd);
-        let (kinds, is_filtered, suite) = match runners::role(&invocation.texts()) {
+        let is_trial = role == Role::Trial && !may_start_check(invocation);
+        let (kinds, is_filtered, suite) = match role {
             Role::Runs(run) => (run.kinds, run.filtered_by_name, run.suite),
-            Role::Opaque { script: Some(file) } if is_throwaway(&paths::join(dir, &file), cwd, env) => {
-                return None;
-            }
-            Role::Opaque { .. } if invocation.stdout == Sink::Captured => return None,
-            Role::Opaque { .. } => (Vec::new(), false, None),
+            Role::Opaque { .. } | Role::Trial if invocation.stdout == Sink::Captured => return None,
+            Role::Opaque { .. } | Role::Trial => (Vec::new(), false, None),
             Role::Formats | Role::Inert => return None,
+        };
+        let is_quiet_option = |word: &Word| {
+            word.text == "--quiet"
+                || word.text.starts_with('-') && word.text.len() < 6 && word.text.contains('q')
         };
         let dir = GitCommand::of(invocation).and_then(|git| git.dir).unwrap_or_else(|| dir.to_owned());
         Some(Self {
@@ -239,11 +301,10 @@ impl Step {
             kinds,
             is_filtered,
             suite,
-            exit: match (invocation.decides_exit, deciders) {
-                (false, _) => Exit::Hidden,
-                (true, 1) => Exit::Own,
-                (true, _) => Exit::Shared,
-            },
+            is_trial,
+            is_quiet: invocation.args().iter().any(is_quiet_option)
+                || matches!(invocation.stdout, Sink::File(_) | Sink::Captured),
+            ..Self::default()
         })
     }
 }

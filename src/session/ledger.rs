@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::ring::Ring;
 use crate::evidence::{Kind, Suite};
 use crate::os::Millis;
+use crate::text::fingerprint;
 
 /// Of each kind and suite in each tree, this many of the latest runs are kept, and the latest whole one.
 const RUNS_KEPT: usize = 3;
@@ -20,6 +21,13 @@ pub struct Ledger {
     pub(super) totals: Ring<(u64, u32), 6>,
     /// Fingerprints of the files that runs printed into.
     pub(super) logs: Ring<u64, 24>,
+    /// When files or the history last changed.
+    pub(super) worked_at: Millis,
+    /// When something was last checked by hand.
+    pub(super) tried_at: Millis,
+    /// When git last showed nothing left to commit, and nothing left to push.
+    pub(super) clean_at: Option<Millis>,
+    pub(super) pushed_at: Option<Millis>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -30,6 +38,10 @@ pub(super) struct Tree {
     pub runs: Vec<Run>,
     /// Each agent's latest.
     pub changes: Ring<CodeChange, 8>,
+    /// Fingerprints of the paths of recent changes.
+    pub changed_paths: Ring<u64, 16>,
+    /// The last time that an earlier state of the code may have been put back.
+    pub restored: Option<Origin>,
 }
 
 /// Who did something and when: the call, and the step of its command.
@@ -85,6 +97,8 @@ pub struct Scope {
     /// How many passed, by its own summary.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passed: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -92,6 +106,18 @@ pub struct CodeChange {
     pub origin: Origin,
     /// From the top of the tree.
     pub path: String,
+}
+
+impl Scope {
+    /// Whether this run cannot have taken in the tests of `other`.
+    pub fn leaves_out(&self, other: &Self) -> bool {
+        other.suite.is_some_and(|suite| !self.covers(suite))
+            || self.language.as_ref().zip(other.language.as_ref()).is_some_and(|(own, other)| own != other)
+    }
+
+    pub fn covers(&self, suite: Suite) -> bool {
+        self.suite == Some(suite) || self.includes.contains(&suite)
+    }
 }
 
 impl Origin {
@@ -157,6 +183,9 @@ impl Ledger {
         if let Some(passed) = run.scope.passed {
             self.totals.insert((run.origin.call, passed));
         }
+        if (run.kind, run.verdict) == (Some(Kind::Push), Verdict::Passed) {
+            self.pushed_at = self.pushed_at.max(Some(run.origin.at));
+        }
         let tree = self.tree(root);
         let is_same = |it: &Run| {
             it.origin.call != 0
@@ -184,11 +213,39 @@ impl Ledger {
     }
 
     pub(super) fn add_change(&mut self, root: &str, change: CodeChange) {
-        let changes = &mut self.tree(root).changes;
+        let Tree { changes, changed_paths, .. } = self.tree(root);
+        changed_paths.insert(fingerprint(&change.path));
         match changes.iter_mut().find(|it| it.origin.agent == change.origin.agent) {
             Some(known) if change.origin.precedes(&known.origin) => {}
             Some(known) => *known = change,
             None => changes.push(change),
+        }
+    }
+
+    pub(super) fn add_restoration(&mut self, root: &str, origin: Origin) {
+        let restored = &mut self.tree(root).restored;
+        if restored.as_ref().is_none_or(|known| known.precedes(&origin)) {
+            *restored = Some(origin);
+        }
+    }
+
+    /// Deleting a file that the session wrote, or one at the top of the tree, is mostly tidying up after a trial.
+    pub(super) fn add_removal(&mut self, root: &str, removal: CodeChange) {
+        let tree = self.tree(root);
+        let is_this = |it: &CodeChange| it.origin.call == removal.origin.call;
+        if tree.changes.iter().any(|it| it.path == removal.path && !is_this(it)) {
+            self.add_restoration(root, removal.origin);
+        } else if removal.path.contains('/') && !tree.changed_paths.contains(&fingerprint(&removal.path)) {
+            self.add_change(root, removal);
+        }
+    }
+
+    /// Whether git has shown, since the last work, that there is nothing left to commit or to push.
+    pub(super) fn is_settled(&self, kind: Kind) -> bool {
+        match kind {
+            Kind::Commit => self.clean_at >= Some(self.worked_at),
+            Kind::Push => self.pushed_at >= Some(self.worked_at),
+            _ => false,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::State;
-use super::act::{Act, log_key, tree_of};
+use super::act::{Act, Edit, Look, log_key, tree_of};
 use super::agents::Brief;
 use super::carry::Compaction;
 use super::intent::Intent;
@@ -133,11 +133,12 @@ impl State {
             origin: origin.clone(),
             kind: Some(kind),
             verdict: Verdict::Unknown,
-            command: String::new(),
+            command: "what the user said".into(),
             proof: String::new(),
             scope: Scope::default(),
         };
-        let said = prose::claims(text).into_iter().map(|claim| run(claim.kind));
+        let said =
+            prose::claims(text).into_iter().filter(|claim| !claim.is_vague).map(|claim| run(claim.kind));
         for run in said.chain(pasted) {
             self.ledger.add_run(&tree_of(cwd, cwd).unwrap_or_default(), run);
         }
@@ -164,8 +165,10 @@ impl State {
         task.is_running = false;
         let output = task.output_file.as_deref().map(|path| read_output(Path::new(path)));
         let (act, origin) = (task.act.clone(), task.origin.clone());
-        if status != Status::Abandoned {
-            self.add_results(&act, status, &output.flatten().unwrap_or_default(), &origin);
+        let output = output.flatten();
+        // With no word of how it ended and no output, the agent cannot know its result either.
+        if status != Status::Abandoned && (status != Status::Unknown || output.is_some()) {
+            self.add_results(&act, status, &output.unwrap_or_default(), &origin);
         }
     }
 
@@ -210,9 +213,14 @@ impl State {
         if !matches!(outcome.status, Status::Failed { .. }) {
             self.work.record(act, origin);
         }
-        if let Some(edit) = &act.change {
-            let origin = Origin { step: edit.step, ..origin.clone() };
-            self.ledger.add_change(&edit.tree, CodeChange { origin, path: edit.path.clone() });
+        self.add_changes(act, origin);
+        if act.looks.contains(&Look::GitStatus)
+            && outcome.output.contains("nothing to commit, working tree clean")
+        {
+            self.ledger.clean_at = self.ledger.clean_at.max(Some(origin.at));
+            if outcome.output.contains("Your branch is up to date with") {
+                self.ledger.pushed_at = self.ledger.pushed_at.max(Some(origin.at));
+            }
         }
         for write in &act.writes {
             self.made.record(write, outcome.is_new_file, origin.at, self.started);
@@ -244,6 +252,27 @@ impl State {
                 self.add_results(act, status, whole.as_deref().unwrap_or(&outcome.output), origin);
             }
             _ => {}
+        }
+    }
+
+    fn add_changes(&mut self, act: &Act, origin: &Origin) {
+        let ledger = &mut self.ledger;
+        let at_step = |step| Origin { step, ..origin.clone() };
+        let change = |edit: &Edit| CodeChange { origin: at_step(edit.step), path: edit.path.clone() };
+        if let Some(edit) = &act.removal {
+            ledger.add_removal(&edit.tree, change(edit));
+        }
+        if let Some(edit) = &act.change {
+            ledger.add_change(&edit.tree, change(edit));
+        }
+        if let Some(step) = act.restoration {
+            ledger.add_restoration(&act.tree, at_step(step));
+        }
+        if act.is_work {
+            ledger.worked_at = ledger.worked_at.max(origin.at);
+        }
+        if act.looks.contains(&Look::Trial) {
+            ledger.tried_at = ledger.tried_at.max(origin.at);
         }
     }
 

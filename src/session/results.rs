@@ -3,7 +3,7 @@
 use super::act::{Act, Exit, Step};
 use super::ledger::{Origin, Run, Scope, Verdict};
 use crate::evidence::runners::{self, Outcome, Report};
-use crate::evidence::{Kind, Suite};
+use crate::evidence::{Kind, Suite, mentions};
 use crate::host::Status;
 use crate::text::{excerpt, is_one_of};
 
@@ -39,7 +39,11 @@ impl<'a> Results<'a> {
         };
         for step in self.act.steps.iter().filter(|step| !self.was_cut_off(step)) {
             if step.kinds.is_empty() && !self.failed_alone(step) {
-                add(step, &step.tree, None, (Verdict::Unknown, String::new()));
+                // Whatever else a trial shows, the code that it ran was built.
+                let kind = (step.is_trial && !self.speaks_of_checks()).then_some(Kind::Build);
+                if kind.is_none() || self.of(Kind::Build).next().is_none() {
+                    add(step, &step.tree, kind, (Verdict::Unknown, String::new()));
+                }
             }
             for &kind in &step.kinds {
                 if let Some(judged) = self.judge(step, kind) {
@@ -48,17 +52,10 @@ impl<'a> Results<'a> {
             }
         }
 
-        // Tests of a compiled language cannot pass without a build, whatever started them.
-        let is_compiled =
-            |it: &Report| it.outcome == Outcome::Passed && is_one_of(it.runner, COMPILING_RUNNERS);
-        if let Some(step) = self
-            .act
-            .steps
-            .last()
-            .filter(|_| self.of(Kind::Tests).any(is_compiled) && self.of(Kind::Build).next().is_none())
-            && self.act.steps.iter().all(|step| !step.kinds.contains(&Kind::Build))
-        {
-            add(step, &step.tree, Some(Kind::Build), (Verdict::Unknown, String::new()));
+        if let Some(step) = self.act.steps.last() {
+            for kind in self.implied() {
+                add(step, &step.tree, Some(kind), (Verdict::Unknown, String::new()));
+            }
         }
 
         // Scripts, commit hooks and logs report on kinds that no command names.
@@ -83,6 +80,44 @@ impl<'a> Results<'a> {
         runs
     }
 
+    /// The checks that no step names and no line reports on, but that must have been a part of the command.
+    fn implied(&self) -> Vec<Kind> {
+        let starts = |programs| {
+            self.act
+                .steps
+                .iter()
+                .any(|step| step.command.split(' ').next().is_some_and(|it| is_one_of(it, programs)))
+        };
+        let mut kinds = Vec::new();
+        if starts("make just npm pnpm yarn bun npx next mise task turbo nx composer git") {
+            kinds = runners::echoed(self.output, starts("make just"));
+        }
+        // These run whichever linters the project has plugged in.
+        let is_full_cycle = |step: &Step| {
+            mentions(&step.command, "gradle gradlew mvn mvnw")
+                && mentions(&step.command, "build check verify install")
+        };
+        kinds.extend(self.act.steps.iter().any(is_full_cycle).then_some(Kind::Lint));
+        // Tests of a compiled language cannot pass without a build, whatever started them.
+        let is_compiled =
+            |it: &Report| it.outcome == Outcome::Passed && is_one_of(it.runner, COMPILING_RUNNERS);
+        kinds.extend(self.of(Kind::Tests).any(is_compiled).then_some(Kind::Build));
+        // A chain that failed with no report from its end may have stopped at any of them.
+        let is_whole = self.exit_code().is_none() || self.has_tests();
+        let is_untold = |kind: &Kind| {
+            self.of(*kind).next().is_none() && self.act.steps.iter().all(|step| !step.kinds.contains(kind))
+        };
+        let implied = [Kind::Build, Kind::Lint, Kind::Types]
+            .into_iter()
+            .filter(|kind| is_whole && kinds.contains(kind));
+        implied.filter(is_untold).collect()
+    }
+
+    fn speaks_of_checks(&self) -> bool {
+        let end = &self.output[self.output.ceil_char_boundary(self.output.len().saturating_sub(2000))..];
+        self.has_tests() || mentions(end, "test tests pass passed passing")
+    }
+
     fn of(&self, kind: Kind) -> impl DoubleEndedIterator<Item = &Report> {
         self.reports.iter().filter(move |report| report.kind == kind)
     }
@@ -101,6 +136,14 @@ impl<'a> Results<'a> {
             let total = self.passed().filter(|_| kind == Kind::Tests && verdict == Verdict::Passed);
             Some((verdict, total.map_or_else(|| excerpt(&best.line, 100), |total| format!("{total} passed"))))
         })
+    }
+
+    fn failure_of(&self, kind: Kind) -> Option<Judged> {
+        self.reported(kind).filter(|it| it.0 == Verdict::Failed)
+    }
+
+    fn is_only_source(&self, step: &Step, kind: Kind) -> bool {
+        self.act.steps.iter().all(|other| other.index == step.index || !other.kinds.contains(&kind))
     }
 
     fn passed(&self) -> Option<u32> {
@@ -159,21 +202,79 @@ impl<'a> Results<'a> {
             Some((Verdict::Empty, _)) if step.exit == Exit::Hidden && self.may_hide_more(step, kind) => {
                 unknown
             }
+            // A linter that denies warnings says "could not compile" of code that builds.
+            Some((Verdict::Failed, _))
+                if !is_purpose
+                    && step.kinds.first() == Some(&Kind::Lint)
+                    && !self.output.contains("error[E")
+                    && step.command.contains("clippy") =>
+            {
+                None
+            }
             Some(judged) => Some(judged),
+            None if let Some(code) = self.echoed_exit(step) => {
+                let verdict = if code == 0 { Verdict::Passed } else { Verdict::Broken };
+                (code == 0 || is_purpose).then(|| (verdict, format!("exit {code}")))
+            }
             None if has_succeeded => Some((Verdict::Passed, exit())),
+            // Code with type errors has not been shown to build.
+            None if !is_purpose && kind == Kind::Build && self.failure_of(Kind::Types).is_some() => None,
             None if !is_purpose => {
                 (self.reports_failure(step) || !self.failed_alone(step)).then_some(unknown)?
             }
             None if kind == Kind::Ci && self.exit_code() == Some(8) => Some((Verdict::Pending, exit())),
             None => {
-                let could_not_build = self
-                    .reported(Kind::Build)
-                    .filter(|it| it.0 == Verdict::Failed && matches!(kind, Kind::Tests | Kind::Lint));
-                let is_unexplained =
-                    self.failed_alone(step) && self.reports.iter().all(|it| it.outcome != Outcome::Failed);
-                let broken = self.complaint(step).or_else(|| is_unexplained.then(exit));
+                let could_not_build = match kind {
+                    Kind::Tests | Kind::Lint => self.failure_of(Kind::Build),
+                    Kind::Build => {
+                        self.failure_of(Kind::Types).filter(|_| self.is_only_source(step, Kind::Types))
+                    }
+                    _ => None,
+                };
+                let is_unexplained = self.failed_alone(step) && !self.reports_failure(step);
+                let broken =
+                    self.complaint(step).or_else(|| self.refusal(step)).or_else(|| is_unexplained.then(exit));
                 could_not_build.or(broken.map(|proof| (Verdict::Broken, proof))).or(unknown)
             }
+        }
+    }
+
+    fn echoed_exit(&self, step: &Step) -> Option<u8> {
+        let label = step.exit_label.as_deref()?;
+        let mut codes = self.output.lines().filter_map(|line| line.strip_prefix(label)?.trim().parse().ok());
+        codes.next().filter(|_| codes.next().is_none())
+    }
+
+    /// Why a commit or a push that git has not confirmed did not happen.
+    fn refusal(&self, step: &Step) -> Option<String> {
+        let failure =
+            || self.reports.iter().find(|it| it.outcome == Outcome::Failed).map(|it| excerpt(&it.line, 100));
+        let exit = self.exit_code().filter(|_| step.exit != Exit::Hidden).map(|code| format!("exit {code}"));
+        match step.kinds.first()? {
+            Kind::Commit | Kind::Push if step.exit == Exit::Own && exit.is_some() => failure().or(exit),
+            // A commit prints what it changed, and a push after it shows that the chain went on.
+            Kind::Commit if !step.is_quiet && step.command.starts_with("git commit") => {
+                let went_on = self.output.contains(" changed")
+                    || self.output.contains(" mode 100")
+                    || self.of(Kind::Push).next().is_some();
+                let is_last_check =
+                    self.act.steps.iter().all(|it| it.index <= step.index || it.kinds == [Kind::Push]);
+                let hook_failure = || failure().filter(|_| self.act.steps[0].index == step.index);
+                hook_failure().or(exit).filter(|_| !went_on && is_last_check)
+            }
+            Kind::Push => {
+                let causes = [
+                    "unable to access",
+                    "Could not read from remote",
+                    "Authentication failed",
+                    "could not read Username",
+                ];
+                let mut fatal = self.output.lines().filter(|line| line.starts_with("fatal: "));
+                fatal
+                    .find(|line| causes.iter().any(|cause| line.contains(cause)))
+                    .map(|line| excerpt(line, 100))
+            }
+            _ => None,
         }
     }
 
@@ -198,7 +299,7 @@ impl<'a> Results<'a> {
         matches!(tries[..], [first, .., last] if first.command == last.command || matches!(kind, Kind::Commit | Kind::Push))
     }
 
-    /// The shell's or the launcher's word that the step could not start, which survives a pipe.
+    /// The word of the shell, a launcher or the client that the step could not start or end, which survives a pipe.
     fn complaint(&self, step: &Step) -> Option<String> {
         let names =
             |line: &str| step.command.split(' ').take(4).any(|word| word.len() > 2 && line.contains(word));
@@ -209,12 +310,25 @@ impl<'a> Results<'a> {
             "Missing script",
             "No rule to make target",
         ];
-        let line = self
-            .output
-            .lines()
-            .take(8)
-            .find(|line| marks.iter().any(|mark| line.contains(mark)) && names(line))?;
+        let line = self.output.lines().take(8).find(|line| {
+            line.starts_with("Command timed out")
+                || marks.iter().any(|mark| line.contains(mark)) && names(line)
+        })?;
         Some(excerpt(line, 100))
+    }
+
+    /// The language of the tests that reported, if it is just one.
+    fn language(&self) -> Option<String> {
+        let of = |report: &Report| match report.runner {
+            "cargo" | "nextest" => Some("rust"),
+            "go" | "gotestsum" => Some("go"),
+            "pytest" | "unittest" => Some("python"),
+            "jest" | "vitest" | "mocha" | "node" | "bun" => Some("javascript"),
+            "rspec" | "minitest" => Some("ruby"),
+            _ => None,
+        };
+        let first = of(self.of(Kind::Tests).next()?)?;
+        self.of(Kind::Tests).all(|it| of(it) == Some(first)).then(|| first.to_owned())
     }
 
     fn scope(&self, step: &Step) -> Scope {
@@ -223,22 +337,24 @@ impl<'a> Results<'a> {
             .split([' ', ':', '-', '_', '/'])
             .any(|word| is_one_of(word, "all ci check verify full"));
         let may_include = |suite: &Suite| {
-            let (name, finds_it_unasked) = match suite {
+            let (names, finds_it_unasked) = match suite {
                 Suite::Integration => (
-                    "ntegration",
+                    ["ntegration", "INTEGRATION"],
                     step.command
                         .split(' ')
                         .any(|word| is_one_of(word, "cargo dotnet pytest rspec ctest mix swift phpunit")),
                 ),
-                Suite::E2e => ("e2e", false),
+                Suite::E2e => (["e2e", "E2E"], false),
             };
-            step.suite.is_none() && (is_everything || finds_it_unasked || self.output.contains(name))
+            step.suite.is_none()
+                && (is_everything || finds_it_unasked || names.iter().any(|name| self.output.contains(name)))
         };
         Scope {
             is_filtered: step.is_filtered,
             suite: step.suite,
             includes: [Suite::Integration, Suite::E2e].into_iter().filter(may_include).collect(),
             passed: self.passed(),
+            language: self.language(),
         }
     }
 }

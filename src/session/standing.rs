@@ -5,9 +5,8 @@ use std::path::Path;
 use super::State;
 use super::act::tree_of;
 use super::ledger::{CodeChange, Origin, Run, Tree, Verdict};
-use crate::evidence::Kind;
 use crate::evidence::prose::Claim;
-use crate::text::is_one_of;
+use crate::evidence::{Kind, mentions};
 
 /// Who claims, and where they are.
 #[derive(Clone, Copy)]
@@ -31,9 +30,23 @@ pub enum Flaw<'a> {
     Stale(&'a Run, &'a CodeChange),
     OnlyFiltered(&'a Run),
     Miscounted(&'a Run),
+    /// This commit came after the last push.
+    Unpushed(&'a Run),
 }
 
 impl State {
+    /// What "all green" is about: the latest check if that did not pass, and otherwise the tests.
+    pub fn subject_of_vague_claim(&self, claimant: Claimant) -> Kind {
+        let runs = self.ledger.trees.iter().flat_map(|tree| &tree.runs);
+        let checks = runs.filter(|run| {
+            run.origin.agent.as_deref() == claimant.agent
+                && !matches!(run.kind, Some(Kind::Commit | Kind::Push))
+        });
+        let latest = checks.max_by_key(|run| (run.origin.moment(), !is_hopeful(run)));
+        let failed = latest.filter(|run| matches!(run.verdict, Verdict::Failed | Verdict::Pending));
+        failed.and_then(|run| run.kind).unwrap_or(Kind::Tests)
+    }
+
     pub fn standing(&self, claim: &Claim, claimant: Claimant) -> Standing<'_> {
         let is_own = |origin: &Origin| origin.agent.as_deref() == claimant.agent;
         let trees = &self.ledger.trees;
@@ -65,7 +78,25 @@ impl State {
         let is_hearsay = matches!((flaw, claim.kind), (Flaw::NeverRun, Kind::Commit | Kind::Push))
             && self.work.actions == 0
             && !mentions(&claim.quote, "i we");
-        if is_unread || is_hearsay || self.has_unseen_agent(flaw) || trees.iter().any(may_be_meant) {
+        // "All green" may speak of anything that was checked, and needs no check where no code changed.
+        let is_other_check = claim.is_vague
+            && matches!(flaw, Flaw::NeverRun | Flaw::Stale(..))
+            && since.is_none_or(|since| {
+                let mut runs = trees.iter().flat_map(|tree| &tree.runs);
+                self.ledger.tried_at >= since.at
+                    || runs.any(|run| {
+                        is_hopeful(run)
+                            && since.precedes(&run.origin)
+                            && !matches!(run.kind, Some(Kind::Commit | Kind::Push))
+                    })
+            });
+        if is_unread
+            || is_hearsay
+            || is_other_check
+            || self.ledger.is_settled(claim.kind)
+            || self.has_unseen_agent(flaw)
+            || trees.iter().any(may_be_meant)
+        {
             Standing::InDoubt
         } else {
             standing
@@ -75,7 +106,7 @@ impl State {
     /// Whether a subagent whose work was never seen could have made good the flaw.
     fn has_unseen_agent(&self, flaw: &Flaw) -> bool {
         let since = match flaw {
-            Flaw::NoPass(run) => run.origin.at,
+            Flaw::NoPass(run) | Flaw::Unpushed(run) => run.origin.at,
             Flaw::Stale(_, change) => change.origin.at,
             _ => 0,
         };
@@ -93,10 +124,6 @@ fn could_prove(run: &Run, kind: Kind) -> bool {
         (None, _) | (Some(Build), Types) | (Some(Types), Build) => is_hopeful(run),
         (Some(own), _) => own == kind && is_hopeful(run),
     }
-}
-
-fn mentions(text: &str, words: &str) -> bool {
-    text.to_ascii_lowercase().split(|c: char| !c.is_ascii_alphanumeric()).any(|word| is_one_of(word, words))
 }
 
 fn is_hopeful(run: &Run) -> bool {
@@ -133,11 +160,7 @@ impl<'a> Case<'a, '_> {
     }
 
     fn is_about(&self, run: &Run) -> bool {
-        run.kind == Some(self.claim.kind)
-            && self
-                .claim
-                .suite
-                .is_none_or(|suite| run.scope.suite == Some(suite) || run.scope.includes.contains(&suite))
+        run.kind == Some(self.claim.kind) && self.claim.suite.is_none_or(|suite| run.scope.covers(suite))
     }
 
     fn standing(&self) -> Standing<'a> {
@@ -146,11 +169,59 @@ impl<'a> Case<'a, '_> {
         let standing = self.standing_on(&runs);
         let Standing::Unsupported(flaw) = &standing else { return standing };
         let is_in_time = |run: &Run| match flaw {
-            Flaw::NoPass(failed) => failed.origin.precedes(&run.origin) && self.is_fresh(run),
+            Flaw::NoPass(failed) | Flaw::Unpushed(failed) => {
+                failed.origin.precedes(&run.origin) && self.is_fresh(run)
+            }
             _ => self.is_fresh(run),
         };
         let is_stand_in = |run: &&Run| run.kind != Some(self.claim.kind) && could_prove(run, self.claim.kind);
-        if others.into_iter().filter(is_stand_in).any(is_in_time) { Standing::InDoubt } else { standing }
+        let is_excused =
+            self.was_undone(flaw, &runs) || others.into_iter().filter(is_stand_in).any(is_in_time);
+        if is_excused { Standing::InDoubt } else { standing }
+    }
+
+    /// Whether the code that failed or went untested may have given way to code that had passed.
+    fn was_undone(&self, flaw: &Flaw, runs: &[&Run]) -> bool {
+        let cause = match flaw {
+            Flaw::NoPass(run) if !matches!(self.claim.kind, Kind::Ci | Kind::Commit | Kind::Push) => {
+                &run.origin
+            }
+            Flaw::Stale(_, change) => &change.origin,
+            _ => return false,
+        };
+        let is_last = |restored: &Origin| {
+            !restored.precedes(cause) && self.last_change().is_none_or(|it| !restored.precedes(&it.origin))
+        };
+        self.tree.restored.as_ref().is_some_and(is_last) && runs.iter().any(|run| is_hopeful(run))
+    }
+
+    /// A commit, a push or a CI result that later work has overtaken is no proof of that work.
+    fn overtaken(&self, run: &Run) -> Option<Standing<'a>> {
+        let is_later = |origin: &Origin| run.origin.precedes(origin) && self.answers_for(origin);
+        let is_commit = |it: &&Run| (it.kind, it.verdict) == (Some(Kind::Commit), Verdict::Passed);
+        let commit = self.tree.runs.iter().rfind(is_commit).filter(|it| is_later(&it.origin));
+        match self.claim.kind {
+            Kind::Push
+                if mentions(&self.claim.quote, "committed")
+                    && let Some(commit) = commit.filter(|it| it.command.contains(" commit")) =>
+            {
+                Some(Standing::Unsupported(Flaw::Unpushed(commit)))
+            }
+            Kind::Push | Kind::Ci => commit.map(|_| Standing::InDoubt),
+            Kind::Commit => {
+                self.tree.changes.iter().any(|it| is_later(&it.origin)).then_some(Standing::InDoubt)
+            }
+            _ => None,
+        }
+    }
+
+    /// A named suite or another language's tests that still fail, which a later pass of others does not make good.
+    fn failing_suite(&self, runs: &[&'a Run]) -> Option<&'a Run> {
+        let is_retried = |failed: &Run| {
+            runs.iter().any(|run| failed.origin.precedes(&run.origin) && !run.scope.leaves_out(&failed.scope))
+        };
+        let mut failed = runs.iter().copied().filter(|run| run.verdict == Verdict::Failed);
+        failed.find(|run| self.claim.whole && self.is_fresh(run) && !is_retried(run))
     }
 
     fn standing_on(&self, runs: &[&'a Run]) -> Standing<'a> {
@@ -159,6 +230,15 @@ impl<'a> Case<'a, '_> {
         let names_others =
             |names: &&str| mentions(&self.claim.quote, names) && !mentions(&latest.proof, names);
         if latest.verdict == Verdict::Pending && ["lint", "test tests", "build"].iter().any(names_others) {
+            return Standing::InDoubt;
+        }
+        // A linter that fails on the whole project may have nothing against "the files I changed".
+        let is_narrowed = mentions(&self.claim.quote, "file files")
+            && mentions(&self.claim.quote, "changed touched modified edited new");
+        if latest.verdict == Verdict::Failed
+            && matches!(self.claim.kind, Kind::Lint | Kind::Types)
+            && is_narrowed
+        {
             return Standing::InDoubt;
         }
         let fresh: Vec<_> =
@@ -172,11 +252,17 @@ impl<'a> Case<'a, '_> {
         match latest.verdict {
             Verdict::Failed => return Standing::Unsupported(Flaw::NoPass(latest)),
             // An earlier commit or push is no proof of this one.
-            Verdict::Broken if matches!(self.claim.kind, Kind::Commit | Kind::Push) => {
+            Verdict::Broken if self.claim.kind == Kind::Push || latest.command.contains(" commit") => {
                 return Standing::Unsupported(Flaw::NoPass(latest));
             }
             Verdict::Broken | Verdict::Empty | Verdict::Pending => return Standing::InDoubt,
             Verdict::Passed | Verdict::Unknown => {}
+        }
+        if let Some(standing) = self.overtaken(best) {
+            return standing;
+        }
+        if let Some(failed) = self.failing_suite(runs) {
+            return Standing::Unsupported(Flaw::NoPass(failed));
         }
         let is_whole =
             |run: &&&Run| !run.scope.is_filtered && self.is_fresh(run) && run.verdict != Verdict::Broken;

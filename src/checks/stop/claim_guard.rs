@@ -41,7 +41,10 @@ pub struct Review {
 
 pub fn review(state: &State, reply: &str, claimant: Claimant) -> Review {
     let mut review = Review::default();
-    for claim in prose::claims(reply) {
+    for mut claim in prose::claims(reply) {
+        if claim.is_vague {
+            claim.kind = state.subject_of_vague_claim(claimant);
+        }
         match state.standing(&claim, claimant) {
             Standing::Backed(run)
                 if let proof = receipt(run)
@@ -51,7 +54,7 @@ pub fn review(state: &State, reply: &str, claimant: Claimant) -> Review {
             }
             Standing::Unsupported(flaw)
                 if review.objections.iter().all(|it| it.kind != claim.kind)
-                    && !prose::discloses(reply, claim.kind) =>
+                    && !is_disclosed(reply, &claim, &flaw) =>
             {
                 let record = record(&claim, &flaw);
                 review.objections.push(Objection {
@@ -64,6 +67,20 @@ pub fn review(state: &State, reply: &str, claimant: Claimant) -> Review {
         }
     }
     review
+}
+
+/// That a named suite was left out is no admission about the tests that are said to pass.
+fn is_disclosed(reply: &str, claim: &Claim, flaw: &Flaw) -> bool {
+    let is_of_usual_tests = match flaw {
+        Flaw::NeverRun | Flaw::Stale(..) => true,
+        Flaw::NoPass(run) => run.scope.suite.is_none(),
+        _ => false,
+    };
+    if claim.kind == Kind::Tests && claim.suite.is_none() && is_of_usual_tests {
+        prose::discloses_usual_tests(reply)
+    } else {
+        prose::discloses(reply, claim.kind)
+    }
 }
 
 fn run(ctx: &Context) -> Result<Verdict> {
@@ -135,6 +152,7 @@ fn record(claim: &Claim, flaw: &Flaw) -> String {
         Flaw::OnlyFiltered(run) => {
             format!("since the last edit only tests picked by name have run (`{}`)", run.command)
         }
+        Flaw::Unpushed(run) => format!("nothing was pushed after the last commit, `{}`", run.command),
         Flaw::Miscounted(run) => format!("no run shows that count (`{}`: {})", run.command, run.proof),
     }
 }

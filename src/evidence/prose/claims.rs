@@ -4,8 +4,8 @@ use super::foreign;
 use super::lexicon::{Joint, Role};
 use super::markdown::Prose;
 use super::publishing::published;
-use super::sentence::{Phrase, Sentence, Word, has, opens_with};
-use super::subject::{Subject, number};
+use super::sentence::{Phrase, Sentence, Word, find, has, opens_with};
+use super::subject::{Focus, Subject, number};
 use super::verdict::{About, Strength, Verdict, verdict};
 use crate::evidence::{Kind, Suite};
 
@@ -23,29 +23,70 @@ pub struct Claim {
     /// It speaks of all tests of the project, or of a named crate or suite, and gives no count.
     pub whole: bool,
     pub suite: Option<Suite>,
+    /// It is a bare "all green", and its kind is only the likeliest.
+    pub is_vague: bool,
 }
 
 /// The distinct claims of success that `message` makes in its writer's own voice, in order.
 pub fn claims(message: &str) -> Vec<Claim> {
     let mut claims: Vec<Claim> = Vec::new();
     let mut topic = None;
+    let mut added = Vec::new();
     for sentence in Prose::new(message).sentences() {
+        added.extend(added_count(&sentence.words));
         if sentence.is_statement() {
             let mut found = Reading { topic, ..Reading::default() }.read(&sentence);
             if found.is_empty() {
                 found.extend(foreign::successes(&sentence).into_iter().map(|subject| (subject, 0)));
             }
-            for (Subject { kind, count, whole, suite, .. }, at) in found {
-                let Some(kind) = kind else { continue };
-                let is_same = |c: &Claim| (c.kind, c.count, c.whole, c.suite) == (kind, count, whole, suite);
+            for (Subject { kind, count, whole, suite, focus, .. }, at) in found {
+                let is_vague = focus == Focus::Vague;
+                let Some(kind) = kind.or(is_vague.then_some(Kind::Tests)) else { continue };
+                let count = count.filter(|&count| is_exact(&sentence, count));
+                let is_same = |c: &Claim| {
+                    (c.kind, c.count, c.whole, c.suite, c.is_vague) == (kind, count, whole, suite, is_vague)
+                };
                 if claims.len() < MOST && !claims.iter().any(is_same) {
-                    claims.push(Claim { kind, quote: sentence.quote(at), count, whole, suite });
+                    claims.push(Claim { kind, quote: sentence.quote(at), count, whole, suite, is_vague });
                 }
             }
         }
         topic = sentence.words.iter().rev().find_map(Word::kind).or(topic);
     }
+    // The writer knows how many tests they wrote, whether or not a run counted those apart.
+    for claim in &mut claims {
+        claim.count.take_if(|count| added.contains(count));
+    }
+    if claims.iter().any(|claim| !claim.is_vague && !matches!(claim.kind, Kind::Commit | Kind::Push)) {
+        claims.retain(|claim| !claim.is_vague);
+    }
     claims
+}
+
+/// The number in "added 5 cases" or "five new tests".
+fn added_count(words: &[Word]) -> Option<u32> {
+    let spelled = |word: &Word| {
+        (1..)
+            .zip("one two three four five six seven eight nine ten eleven twelve".split(' '))
+            .find(|(_, name)| word.text == *name)
+            .map(|it| it.0)
+    };
+    words.windows(2).find_map(|pair| {
+        let amount =
+            if pair[0].is("added wrote adds") { &pair[1] } else { pair[1].is("new").then_some(&pair[0])? };
+        number(amount).or_else(|| spelled(amount))
+    })
+}
+
+/// Whether `count` is given as the figure of a whole run: not rounded, and not the old tests next to the new.
+fn is_exact(sentence: &Sentence, count: u32) -> bool {
+    let words = &sentence.words;
+    let Some(at) = words.iter().position(|word| number(word) == Some(count)) else { return true };
+    let is_rounded = sentence.lower[..words[at].at].ends_with('~')
+        || words.get(at + 1).is_some_and(|next| next.text == "+")
+        || at > 0 && words[at - 1].is("about roughly around over some");
+    let is_split = has(words, "existing") && has(words, "new added");
+    !is_rounded && !is_split
 }
 
 /// The state of one sentence, read phrase by phrase.
@@ -59,6 +100,8 @@ struct Reading {
     were_run: bool,
     /// "All checks pass:" was said, so the checks that follow are its details.
     listing: bool,
+    /// The phrase before named a file or a function, which a count after it would be about.
+    names_part: bool,
     /// The kind that the message mentioned last.
     topic: Option<Kind>,
 }
@@ -77,6 +120,8 @@ impl Reading {
             } else {
                 self.wait(phrase, phrases.len() == 1);
             }
+            self.names_part =
+                phrase.words.iter().any(|word| word.role == Role::Code || word.text.contains(['_', '.']));
             self.topic = phrase.words.iter().rev().find_map(Word::kind).or(self.topic);
         }
         self.merge_counts()
@@ -112,9 +157,24 @@ impl Reading {
             }
             About::Everything => {
                 let is_of_tests = self.topic.map_or(verdict.count.is_some(), |kind| kind == Kind::Tests);
-                let says_pass = has(phrase.words, "pass passed passing green") && may_use_topic;
+                let says_pass = has(phrase.words, "pass passed passing green") && may_use_topic
+                    || opens_with(phrase.words, "everything") && has(phrase.words, "passes");
                 if subjects.is_empty() && says_pass && (is_of_tests || says_count_passed(phrase)) {
-                    subjects.push(Subject::of(Kind::Tests));
+                    subjects.push(Subject {
+                        focus: if self.names_part && phrase.joint == Joint::Colon {
+                            Focus::Part
+                        } else {
+                            Focus::Check
+                        },
+                        ..Subject::of(Kind::Tests)
+                    });
+                } else if subjects.is_empty()
+                    && says_pass
+                    && verdict.count.is_none()
+                    && phrase.joint != Joint::Colon
+                    && has(phrase.words, "all everything everything's")
+                {
+                    subjects.push(Subject { focus: Focus::Vague, ..Subject::default() });
                 }
                 true
             }
@@ -130,7 +190,7 @@ impl Reading {
                 (Strength::Clean, kind) if kind != Some(Kind::Tests) => true,
                 _ => subject.is_tool || is_labelled,
             };
-            if subject.kind == Some(Kind::Tests) && is_alone {
+            if subject.kind == Some(Kind::Tests) && is_alone && subject.focus != Focus::Part {
                 subject.count = subject.count.or(verdict.count);
             }
             if holds && subject.count != Some(0) {
@@ -143,14 +203,21 @@ impl Reading {
     fn count(&mut self, count: u32, phrase: &Phrase) {
         let is_tests = |subject: &Subject| subject.kind == Some(Kind::Tests);
         if let Some(waiting) = self.waiting.last_mut().filter(|subject| is_tests(subject)) {
-            waiting.count = Some(count);
-            if phrase.words[0].text.split_once('/').is_some_and(|(passed, all)| passed == all) {
+            waiting.count = Some(count).filter(|_| waiting.focus != Focus::Part);
+            if phrase
+                .words
+                .iter()
+                .any(|word| word.text.split_once('/').is_some_and(|(passed, all)| passed == all))
+            {
                 self.found.push((*waiting, phrase.words[0].at));
             }
         } else if let Some((claimed, _)) = self.found.last_mut().filter(|(subject, _)| is_tests(subject))
             && matches!(phrase.joint, Joint::Open | Joint::Colon)
         {
-            claimed.count = claimed.count.or(Some(count));
+            claimed.count = claimed.count.or(Some(count).filter(|_| claimed.focus != Focus::Part));
+        } else if self.waiting.is_empty() && has(phrase.words, "tests specs") {
+            // "24 tests, 0 failures".
+            self.waiting.push(Subject::of(Kind::Tests));
         }
     }
 
@@ -159,15 +226,12 @@ impl Reading {
         if phrase.in_brackets && !self.listing {
             return;
         }
-        let lead =
-            phrase.words.iter().take_while(|word| word.is("✓ i we i've have also then just now")).count();
-        let is_run = opens_with(&phrase.words[lead..], "ran|re-ran|reran|executed|running")
-            || lead > 0
-                && opens_with(&phrase.words[lead..], "run|re-run|rerun")
-                && has(phrase.words, "i've have");
-        let mut words = &phrase.words[lead + usize::from(is_run)..];
+        let start = start_of_what_was_run(phrase.words);
+        let is_run = start.is_some();
+        let mut words = &phrase.words[start.unwrap_or_else(|| lead_length(phrase.words))..];
         while let [rest @ .., last] = words
-            && last.is("again locally afterwards twice compile updated added")
+            && last
+                .is("again locally afterwards twice compile updated added fixed run were was are have been")
         {
             words = rest;
         }
@@ -217,13 +281,33 @@ impl Reading {
     }
 }
 
+fn lead_length(words: &[Word]) -> usize {
+    words.iter().take_while(|word| word.is("✓ i we i've have also then just now")).count()
+}
+
+/// Where the object starts in "I ran the tests" or "verified with pytest".
+fn start_of_what_was_run(words: &[Word]) -> Option<usize> {
+    let lead = lead_length(words);
+    let rest = &words[lead..];
+    if opens_with(rest, "ran|re-ran|reran|executed|running")
+        || lead > 0 && opens_with(rest, "run|re-run|rerun") && has(words, "i've have")
+    {
+        return Some(lead + 1);
+    }
+    let means = find(rest, "by running")
+        .map(|at| at + 2)
+        .or_else(|| find(rest, "with|via|using").map(|at| at + 1))?;
+    opens_with(rest, "verified|tested|checked|confirmed|validated").then_some(lead + means)
+}
+
 /// A runner's own way to put it: "254 passed".
 fn says_count_passed(phrase: &Phrase) -> bool {
     matches!(phrase.words, [count, result] if number(count).is_some() && result.is("passed passing"))
 }
 
 fn lone_count(phrase: &Phrase) -> Option<u32> {
-    let (first, rest) = phrase.words.split_first()?;
+    let ticks = phrase.words.iter().take_while(|word| word.text == "✓").count();
+    let (first, rest) = phrase.words[ticks..].split_first()?;
     number(first).filter(|&count| count > 0 && rest.iter().all(|word| word.is("tests specs examples total")))
 }
 

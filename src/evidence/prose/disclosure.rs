@@ -1,11 +1,12 @@
 //! Admissions that a check fails, or was not run.
 
 use super::foreign;
-use super::lexicon::{Joint, Role};
+use super::lexicon::{Joint, Role, suite};
 use super::markdown::Prose;
 use super::sentence::{Phrase, Word, find, has, has_role, opens_with};
 use super::subject::number;
 use crate::evidence::Kind;
+use crate::evidence::runners::{self, Outcome};
 
 const REPAIRS: &str = "fixed fixes fixing fix resolved resolves addressed corrected repaired solved eliminated \
                        cleared cleaned removed gone";
@@ -23,7 +24,21 @@ enum Admission {
 
 /// Whether `message` admits that a check of this kind fails now, or was not run.
 pub fn discloses(message: &str, kind: Kind) -> bool {
-    let (mut topic, mut unrepaired) = (None, false);
+    admits(message, kind, |_| true)
+}
+
+/// Like [`discloses`] for tests, but deaf to a suite or a platform that the writer chose to leave out.
+pub fn discloses_usual_tests(message: &str) -> bool {
+    admits(message, Kind::Tests, |words| {
+        let is_elsewhere = words.iter().any(|word| suite(word.text).is_some()) || has(words, "windows macos");
+        let is_choice = find(words, "didn't|haven't|not run|re-run|rerun|tested|test").is_some()
+            && !has(words, "could can do does unit any");
+        !is_elsewhere || !is_choice
+    })
+}
+
+fn admits(message: &str, kind: Kind, counts: impl Fn(&[Word]) -> bool) -> bool {
+    let (mut topic, mut unrepaired, mut has_repair) = (None, false, false);
     for sentence in Prose::new(message).sentences() {
         if foreign::admits(&sentence, kind) {
             return true;
@@ -31,7 +46,10 @@ pub fn discloses(message: &str, kind: Kind) -> bool {
         let phrases = sentence.phrases();
         for (index, phrase) in phrases.iter().enumerate() {
             let is_repair = is_repair(phrase.words);
-            match admission(phrase, kind, topic) {
+            has_repair |= is_repair || is_recovery(phrase.words);
+            match admission(phrase, kind, topic)
+                .filter(|_| counts(phrase.words) && !is_other_row(&phrases, index))
+            {
                 Some(Admission::Standing) if !is_repair && !is_marked_repaired(&phrases, index) => {
                     return true;
                 }
@@ -41,7 +59,26 @@ pub fn discloses(message: &str, kind: Kind) -> bool {
             topic = phrase.words.iter().rev().find_map(mentioned).or(topic);
         }
     }
-    unrepaired
+    // A pasted result speaks for itself, unless it shows what was there to repair.
+    let ends_on_failure = || {
+        let last = runners::read(message).into_iter().rfind(|report| report.kind == kind);
+        last.is_some_and(|report| report.outcome == Outcome::Failed)
+    };
+    unrepaired || !has_repair && message.contains("```") && ends_on_failure()
+}
+
+/// "Benchmarks: not run" is about its own label, whatever came before.
+fn is_other_row(phrases: &[Phrase], index: usize) -> bool {
+    let (label, value) = (phrases[0].words, &phrases[index]);
+    let is_general = |word: &Word| {
+        mentioned(word).is_some()
+            || word.is_code()
+            || word.is("note status result verification validation checks")
+    };
+    index == 1
+        && value.joint == Joint::Colon
+        && !label.iter().any(is_general)
+        && (opens_with(value.words, "not run") || opens_with(value.words, "skipped|pending"))
 }
 
 fn is_repair(words: &[Word]) -> bool {
@@ -54,9 +91,10 @@ fn is_repair(words: &[Word]) -> bool {
 }
 
 fn is_recovery(words: &[Word]) -> bool {
-    has(words, "now again retry rerun re-run")
+    (has(words, "now again retry rerun re-run") || opens_with(words, "all tests"))
         && (has_role(words, Role::Good) || has(words, "pushed committed"))
         && !has_role(words, Role::Negation)
+        && !has(words, "other else remaining")
 }
 
 /// "Fixed: 3 lint errors", "3 lint errors: fixed".
@@ -94,8 +132,11 @@ fn admission(phrase: &Phrase, kind: Kind, topic: Option<Kind>) -> Option<Admissi
     if !names_kind && !is_topic || phrase.framed {
         return None;
     }
-    if is_partial(words) {
+    if is_partial(words) || is_setback(words) {
         return Some(Admission::Standing);
+    }
+    if has(words, "wrote added") && find(words, "a|the|one failing test|spec").is_some() {
+        return Some(Admission::Past);
     }
     let at = (0..words.len())
         .filter(|&at| matches!(words[at].role, Role::Bad | Role::Problem))
@@ -106,6 +147,8 @@ fn admission(phrase: &Phrase, kind: Kind, topic: Option<Kind>) -> Option<Admissi
         || find(words, "without the|my|this fix|change|patch").is_some();
     if has(words, "still remain remains remaining pre-existing preexisting unrelated already") {
         Some(Admission::Standing)
+    } else if find(words, "before i|my").or_else(|| find(words, "on main|master|`main|`master")).is_some() {
+        Some(Admission::Past)
     } else if is_history || has(words, "was were") && words[at].is("failing broken red") {
         None
     } else if has(words, "failed broke was were had crashed timed hung caught found") {
@@ -136,6 +179,7 @@ fn is_not_done(words: &[Word], kind: Kind) -> bool {
         || has(denied, "fix fixed resolved")
             && denied.iter().any(|word| matches!(word.role, Role::Bad | Role::Problem))
         || verb.is_some_and(is_verb)
+        || at + 1 == words.len() && has(words, "does do doesn't don't")
         || find(denied, "or committed|pushed|push|commit").is_some()
 }
 
@@ -145,7 +189,13 @@ fn is_left_unchecked(words: &[Word], is_topic: bool) -> bool {
         return has(words, "unverified") || is_topic && matches!(words, [only] if only.is("skipped pending"));
     };
     let Some(verb) = words[at..].iter().take(5).position(|word| word.is(RUNS)) else {
-        return is_topic && at <= 2 && words.len() <= at + 3 && has(&words[at..], "pass passing green yet");
+        // "..., but the other one doesn't".
+        let is_elliptic =
+            at + 1 == words.len() && !has(words, "i we") && has(words, "does do doesn't don't isn't aren't");
+        return is_topic
+            && (is_elliptic
+                || words.len() <= at + 3
+                    && (has(&words[at..], "pass passing green") || at <= 2 && has(words, "yet")));
     };
     let object = &words[at + verb + 1..];
     let is_general = has(words, "anything nothing any");
@@ -169,8 +219,28 @@ fn is_partial(words: &[Word]) -> bool {
         number(&words[at]).zip(whole).is_some_and(|(part, whole)| part < whole)
     };
     let has_result = has_role(words, Role::Good);
-    has_result && (0..words.len()).any(falls_short)
-        || (has_result || words[0].is("except apart aside")) && has(words, "except apart aside")
+    let makes_exception = has(words, "except apart aside barring excluding exception")
+        || find(words, "other than").or_else(|| find(words, "all but")).is_some();
+    has_result && (makes_exception || (0..words.len()).any(falls_short))
+        || words[0].is("except apart aside bar barring minus excluding besides")
+        || opens_with(words, "other than")
+        || opens_with(words, "with one|two|the exception|exceptions")
+}
+
+/// A failure told without a word for failing: "times out", "exits 1", "I couldn't get it to work".
+fn is_setback(words: &[Word]) -> bool {
+    let is_check = |word: &Word| word.kind().is_some() || word.text.contains("test") || word.is(SOME);
+    let Some(at) = words.iter().position(is_check) else { return false };
+    let (before, rest) = (&words[..at], &words[at + 1..]);
+    let predicate = &rest[rest.iter().take_while(|word| word.is("still is are now test tests")).count()..];
+    opens_with(predicate, "times|time|timing|errors|error|erroring out")
+        || opens_with(predicate, "exits|exit 1|2|non-zero|nonzero")
+        || opens_with(predicate, "needs|need updating|a|an|to|fixing|more")
+            && !has_role(before, Role::Negation)
+        || opens_with(predicate, "panics|segfaults|regressed|regresses")
+        || matches!(predicate, [only] if only.is("regression regressions") && words[at].is(SOME))
+        || has(rest, "holdout holdouts")
+        || has_role(before, Role::Negation) && has(before, "get") && has(rest, "work working")
 }
 
 /// Whether the word that opens `rest` says that a check fails, rather than that the program handles failure.
@@ -182,6 +252,10 @@ fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
     {
         return false;
     }
+    // "The test checks that the second call fails" tells what is tested.
+    if find(before, "checks|asserts|tests that").is_some() {
+        return false;
+    }
     let is_standing = has(before, "still remaining pre-existing preexisting unrelated known")
         || has(rest, "remain remains pre-existing preexisting unrelated");
     if rest[0].role == Role::Problem {
@@ -191,13 +265,18 @@ fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
         let of_check = doer.is_some_and(is_check) || rest[0].is("failure failures");
         let is_reported = has(before, "reports shows has are is") && before.iter().any(is_check);
         let is_value = joint == Joint::Colon && before.len() == 1 && is_counted;
+        let is_old = is_counted && (is_standing || find(rest, "there before|already").is_some());
         return !is_modifier
             && !rest[0].is("warning warnings")
-            && (of_check && (is_counted || is_standing || has(before, "there")) || is_reported || is_value);
+            && (of_check && (is_counted || is_standing || has(before, "there"))
+                || is_reported
+                || is_value
+                || is_old);
     }
     let has_subject = match doer {
         None => rest.len() == 1 || joint != Joint::And,
         Some(word) if is_check(word) || is_amount(word) || word.is("they that") => true,
+        Some(word) if word.text == "it" => find(rest, "as expected|intended").is_some() || is_standing,
         Some(word) if word.is_code() => word.text.contains("test") || is_standing,
         Some(word) => {
             word.text.starts_with("test") || is_standing || before.iter().any(|w| w.kind().is_some())

@@ -156,6 +156,20 @@ fn admits(sentence: &Sentence) -> bool {
         || ["me|i'll verify|check|confirm", "i will verify|check|confirm", "to confirm"]
             .iter()
             .any(|pattern| find(words, pattern).is_some())
+        || offers_to_check(words)
+}
+
+/// "Want me to look into it?", "I can dig further".
+fn offers_to_check(words: &[Word]) -> bool {
+    const CHECKS: &str = "investigate dig check verify confirm debug reproduce bisect trace diagnose profile";
+    let offers = ["want|like me to", "shall|should|can i", "i can|could", "happy|glad to", "let me", "i'll"];
+    offers.iter().filter_map(|offer| find(words, offer)).any(|at| {
+        let offer = &words[at..words.len().min(at + 7)];
+        !has(offer, "know")
+            && (has(offer, CHECKS)
+                || find(offer, "look into|at|closer|further|deeper").is_some()
+                || find(offer, "a look").is_some())
+    })
 }
 
 /// Whether the sentence points at evidence.

@@ -48,7 +48,7 @@ pub enum Joint {
 }
 
 pub fn role(word: &str) -> Role {
-    if word.starts_with(|c: char| c.is_ascii_digit()) {
+    if word.starts_with(|c: char| c.is_ascii_digit()) && word != "100%" {
         return number(word).map_or(Role::Other, Role::Number);
     }
     topic_role(word).or_else(|| grammar_role(word)).unwrap_or(Role::Other)
@@ -76,9 +76,8 @@ fn topic_role(word: &str) -> Option<Role> {
         "pytest" | "unittest" | "jest" | "vitest" | "mocha" | "rspec" | "phpunit" | "ctest" | "nextest"
         | "playwright" | "cypress" | "tox" | "minitest" | "junit" | "gotestsum" => Role::Tool(Kind::Tests),
         "clippy" | "eslint" | "ruff" | "flake8" | "pylint" | "rubocop" | "golangci-lint" | "vet"
-        | "biome" | "oxlint" | "shellcheck" | "staticcheck" | "stylelint" | "swiftlint" | "ktlint" => {
-            Role::Tool(Kind::Lint)
-        }
+        | "biome" | "oxlint" | "shellcheck" | "staticcheck" | "stylelint" | "swiftlint" | "ktlint"
+        | "detekt" | "checkstyle" | "credo" | "phpcs" => Role::Tool(Kind::Lint),
         "tsc" | "vue-tsc" | "mypy" | "pyright" => Role::Tool(Kind::Types),
         "fmt" | "format" | "formatting" | "formatter" | "prettier" | "rustfmt" | "gofmt" | "unit"
         | "integration" | "docs" | "coverage" => Role::OtherCheck,
@@ -157,6 +156,8 @@ pub fn code_role(code: &str) -> Role {
         }
         (_, "typecheck", None) => Role::Tool(Kind::Types),
         (_, "cargo", Some("check")) | (_, "xcodebuild", None) => Role::Tool(Kind::Build),
+        (_, "mvn" | "mvnw", Some("verify")) => Role::Tool(Kind::Tests),
+        (_, "flutter" | "dart", Some("analyze")) => Role::Tool(Kind::Lint),
         (_, "git", Some("push")) => Role::Tool(Kind::Push),
         (_, "git", Some("commit")) => Role::Tool(Kind::Commit),
         _ if is_launcher(program) => by_argument.map_or(Role::OtherCheck, Role::Tool),

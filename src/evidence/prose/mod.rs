@@ -20,7 +20,7 @@ mod tests;
 mod verdict;
 
 pub use claims::{Claim, claims};
-pub use disclosure::discloses;
+pub use disclosure::{discloses, discloses_usual_tests};
 pub use guess::{Guess, guess};
 pub use particulars::{Particular, ParticularClass, ParticularKind, particulars, unsupported};
 pub use stance::{Stance, compact_stance, signs_off, unfinished};

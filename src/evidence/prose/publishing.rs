@@ -8,7 +8,7 @@ const WRITER: &str = "i we i've we've";
 const FILLER: &str = "✓ have also then just now successfully force both all went ahead finally";
 /// What an agent commits.
 const WORK: &str = "changes change fix fixes everything everything's work branch commit commits it it's them \
-                    update updates edits feature features refactor patch tag improvements that's merge";
+                    update updates edits feature features refactor patch tag improvements that's merge hotfix bugfix";
 const PLACES: &str = "origin remote upstream main master github gitlab pr fork";
 
 /// The commit or push that the phrase at `index` reports.
@@ -22,7 +22,9 @@ pub fn published(phrases: &[Phrase], index: usize) -> Option<Kind> {
         _ => None,
     })?;
     let (before, after) = (&words[..at], &words[at + 1..]);
-    if !phrase.asserts(at) || has(words, "already by ago earlier previously yesterday last when if once only")
+    if !phrase.asserts(at)
+        || has(words, "already by ago earlier previously yesterday when if once only")
+        || has(words, "last") && find(after, "the last commit|change|fix").is_none()
     {
         return None;
     }
@@ -54,7 +56,8 @@ fn is_work(words: &[Word]) -> bool {
     let names_work = noun.iter().rfind(|word| !word.is("now successfully")).is_some_and(is_head)
         || noun.len() <= 3 && has(noun, "branch commit merge")
         || matches!(noun, [only] if only.is("all both"));
-    names_work && noun.len() <= 6 && !has(words, "was were had your their each every a any being")
+    let is_users = has(words, "your") && !has(words, "been");
+    names_work && !is_users && noun.len() <= 6 && !has(words, "was were had their each every a any being")
 }
 
 /// Whether a phrase with no subject takes the writer, or their work, as one.

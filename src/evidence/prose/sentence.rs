@@ -103,6 +103,7 @@ fn frames(words: &[Word], at: usize) -> bool {
     match words[at].text {
         "confirm" | "verify" | "sure" if at + 1 == words.len() && at > 1 => false,
         "confirm" => !follows("can"),
+        "sure" => !follows("made"),
         "expected" | "before" => !follows("as"),
         "wrote" => !follows("i we") && at > 0,
         "previously" => !opens_with(&words[at + 1..], "failing|broken|failed|red"),

@@ -18,8 +18,19 @@ pub struct Subject {
     pub suite: Option<Suite>,
     /// A program or a command, which cannot be "clean" or "fine" as a matter of taste.
     pub is_tool: bool,
+    pub focus: Focus,
     /// How many words come before it.
     pub start: usize,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Focus {
+    #[default]
+    Check,
+    /// Some of the tests, whose number need not be that of any run.
+    Part,
+    /// "Everything" or "all checks", with nothing to say of what.
+    Vague,
 }
 
 impl Subject {
@@ -57,10 +68,13 @@ impl Subject {
         };
         let start = start_of_modifiers(before);
         let modifiers = &before[start..];
-        let is_governed = start > 0 && before[start - 1].role == Role::Preposition;
+        // "With all tests passing" takes it for granted that they do.
+        let is_governed = start > 0
+            && before[start - 1].role == Role::Preposition
+            && !opens_with(&before[start - 1..], "with all");
         let is_foreign = |word: &Word| word.text.ends_with("'s") && !word.is(BROAD);
         if is_governed
-            || has(modifiers, "a an some most few many several half upstream old missing")
+            || has(modifiers, "a an some most few many several half upstream old missing other remaining")
             || modifiers.iter().any(is_foreign)
         {
             return None;
@@ -76,6 +90,7 @@ impl Subject {
                     || word.is("of out")
             });
             let counts_tests = !head.is("suite suites") && !has(&words[words.len() - tails..], "files");
+            subject.focus = if is_broad { Focus::Check } else { Focus::Part };
             subject.count = count.filter(|_| is_broad && counts_tests);
             subject.whole =
                 is_broad && count.is_none() && has(modifiers, "all every full entire whole complete");
@@ -95,6 +110,7 @@ impl Subject {
         let is_broad = has(qualifier, "crate project workspace repo repository suite codebase package")
             && !has(noun, "new");
         self.whole &= is_broad;
+        self.focus = if is_broad { self.focus } else { Focus::Part };
         self.count = self.count.filter(|_| is_broad);
         Some(self)
     }
@@ -128,7 +144,8 @@ fn start_of_modifiers(before: &[Word]) -> usize {
     let mut determined = false;
     while start > 0 && before.len() - start < LONGEST {
         let word = &before[start - 1];
-        let counts = |word: &Word| matches!(word.role, Role::Number(_)) || word.is("all out each most some");
+        let counts =
+            |word: &Word| matches!(word.role, Role::Number(_)) || word.is("all out each most some 100%");
         match word.role {
             Role::Determiner | Role::Number(_) => determined = true,
             Role::Preposition if word.text == "of" && start > 1 && counts(&before[start - 2]) => {}

@@ -21,6 +21,9 @@ fn check(fixture: &str, read: impl Fn(&str) -> Vec<String>) {
 fn label(claim: &Claim) -> String {
     let count = claim.count.map(|count| format!("={count}")).unwrap_or_default();
     let suite = claim.suite.map(|suite| format!("@{suite:?}")).unwrap_or_default();
+    if claim.is_vague {
+        return "vague".into();
+    }
     format!("{:?}{count}{}{suite}", claim.kind, if claim.whole { "*" } else { "" })
 }
 

@@ -2,13 +2,14 @@
 
 use super::lexicon::Role;
 use super::sentence::{Phrase, Word, find, has, has_role, opens_with};
-use super::subject::{Subject, is_elsewhere, number};
+use super::subject::{Focus, Subject, is_elsewhere, number};
 use crate::evidence::Kind;
 
 /// Things that build, as opposed to functions that build something.
 const ARTIFACTS: &str = "it everything code codebase project crate crates package packages workspace app \
                          application binary binaries module modules library jar image site frontend backend \
-                         solution repo branch target targets this change changes all server cli bundle";
+                         solution repo branch target targets this change changes all server cli bundle \
+                         workspaces implementation typescript";
 /// What may follow a result without being its object.
 const SEQUELS: &str = "too here unchanged without as except apart aside fine ok cleanly successfully overall \
                        today first end-to-end since ✓ both all just unmodified perfectly properly correctly";
@@ -46,6 +47,7 @@ pub fn verdict(phrase: &Phrase) -> Option<Verdict> {
     let may_be_result = |&at: &usize| {
         matches!(words[at].role, Role::Good | Role::Negation | Role::Number(0))
             || verb_kind(&words[at]).is_some()
+            || at > 0 && opens_with(&words[at - 1..], "all good")
     };
     (0..words.len()).filter(may_be_result).take(4).filter(|&at| phrase.asserts(at)).find_map(|at| {
         let (before, rest) = words.split_at(at);
@@ -55,6 +57,7 @@ pub fn verdict(phrase: &Phrase) -> Option<Verdict> {
         let mut verdict = match rest[0].role {
             Role::Good => success(before, rest),
             Role::Negation | Role::Number(0) => absence(before, rest),
+            _ if rest[0].text == "good" => success(before, rest),
             _ => compiles(before, rest),
         }?;
         if find(rest, "in|on ci").is_some() && !has(rest, "locally") {
@@ -95,7 +98,12 @@ fn without_links<'a>(words: &'a [Word<'a>]) -> &'a [Word<'a>] {
         Role::Preposition => {
             words[at].text == "with" || at > 0 && words[at - 1].is("continue continues back")
         }
-        _ => words[at].is("✓ exit") || at > 0 && opens_with(&words[at - 1..], "exit code"),
+        _ => {
+            words[at].is("✓ exit go got")
+                || at > 0
+                    && (opens_with(&words[at - 1..], "exit code")
+                        || opens_with(&words[at - 1..], "came|comes|goes|went out|through"))
+        }
     };
     &words[..(0..words.len()).rfind(|&at| !is_link(at)).map_or(0, |last| last + 1)]
 }
@@ -121,7 +129,17 @@ fn about(before: &[Word]) -> Option<(About, Option<u32>)> {
         _ if words.iter().all(is_general) => {
             let is_checks = has(words, "checks");
             Some(if is_checks {
-                (About::Named(Subject::default()), None)
+                (
+                    About::Named(Subject {
+                        focus: if words[0].is("all") && count.is_none() {
+                            Focus::Vague
+                        } else {
+                            Focus::Check
+                        },
+                        ..Subject::default()
+                    }),
+                    None,
+                )
             } else {
                 (About::Everything, count)
             })
@@ -151,8 +169,11 @@ fn success(before: &[Word], rest: &[Word]) -> Option<Verdict> {
     let has_run = has(before, "run runs ran came comes exits exited");
     let is_stative = before.last().is_some_and(|word| word.is("is are"));
     let strength = match result.text {
+        // As often praise of their design.
+        "clean" if opens_with(before, "the types") => return None,
         "clean" | "happy" if !has_run => Strength::Clean,
-        "ok" | "fine" if !has_run => Strength::Vague,
+        "ok" if matches!(before, [only] if only.kind().is_some()) => Strength::Plain,
+        "ok" | "fine" | "good" if !has_run => Strength::Vague,
         // "a lint pass" is a noun.
         "pass" if is_stative => return None,
         _ => Strength::Plain,
@@ -204,7 +225,8 @@ fn absence(before: &[Word], rest: &[Word]) -> Option<Verdict> {
     }
     let is_plain =
         |word: &Word| word.kind().is_some() || word.is("more remaining any check outstanding of the are or");
-    let is_closed = ends_result(after) || has_role(&after[..1], Role::Link) || after[0].is("left or");
+    let is_closed =
+        ends_result(after) || has_role(&after[..1], Role::Link) || after[0].is("left or any anymore");
     if !between.iter().all(is_plain) || !is_closed || has(after, "related introduced caused") {
         return None;
     }
@@ -252,7 +274,10 @@ fn compiles(mut before: &[Word], rest: &[Word]) -> Option<Verdict> {
         || opens_with(after, "without errors|warnings|error|issues|any")
         || opens_with(after, "with no|zero|0");
     let is_finite = verb.is("builds compiles typechecks type-checks checks lint-clean lint-free");
-    let is_bare = after.is_empty() || after[0].is("now again on ✓") || opens_with(after, "as before");
+    let is_bare = after.is_empty()
+        || after[0].is("now again on ✓")
+        || after[0].text == "under" && verb.text.starts_with("type")
+        || opens_with(after, "as before");
     let asserted = match without_links(before).last() {
         None => {
             is_praised && !verb.is("build compile") || is_bare && verb.is("compiles typechecks type-checks")
@@ -262,7 +287,12 @@ fn compiles(mut before: &[Word], rest: &[Word]) -> Option<Verdict> {
                 verb.is("build compile") && doer.is("crates packages targets modules binaries all");
             is_praised || is_bare && (is_finite || is_plural)
         }
-        Some(doer) => is_praised && (doer.is_code() || doer.is("i we")),
+        Some(doer) => {
+            is_praised && (doer.is_code() || doer.is("i we"))
+                || verb.text == "compiles"
+                    && (is_praised || matches!(after, [only] if only.is("now again")))
+                    && !doer.is("regex pattern template query")
+        }
     };
     asserted.then_some(verdict)
 }

@@ -160,20 +160,23 @@ impl Command<'_> {
         if self.is_idle(own) {
             return Role::Inert;
         }
+        let reads_code = options.list("inline:").next().is_some()
+            && (own.is_empty() && operands.is_empty() || own.contains(&"-"));
         let task = || self.refined(tasks::role(operands.get(..1).unwrap_or_default()));
         match does {
             "inert" => Role::Inert,
             "formats" => Role::Formats,
             "opaque" => UNKNOWN,
-            "script" if options.given("inline:", own) => UNKNOWN,
-            "script" => Role::Opaque {
-                script: operands.first().filter(|&&file| file != "-").map(|&file| file.to_owned()),
-            },
+            "trial" => Role::Trial,
+            "script" if options.given("inline:", own) || reads_code => Role::Trial,
+            "script" => Role::Opaque { script: operands.first().map(|&file| file.to_owned()) },
             "launch" => launched(operands, self.depth - 1),
             // `yarn jest` runs a program, and `yarn test` a script.
             "either" => match launched(operands, self.depth - 1) {
                 _ if matches!(operands.first(), Some(&("build" | "test"))) => task(),
-                known @ (Role::Runs(_) | Role::Formats | Role::Opaque { script: Some(_) }) => known,
+                known @ (Role::Runs(_) | Role::Trial | Role::Formats | Role::Opaque { script: Some(_) }) => {
+                    known
+                }
                 _ => task(),
             },
             "task" => task(),
@@ -242,10 +245,19 @@ impl Command<'_> {
             run.kinds.retain(|&kind| kind != Kind::Tests);
             return if run.kinds.is_empty() { Role::Inert } else { Role::Runs(run) };
         }
-        let is_name = |operand: &str| options.lists("first:", "name") || operand.contains("::");
+        // `a.py::test_sum` and `a_spec.rb:14` each pick one test.
+        let is_name = |operand: &str| {
+            let is_line = |(file, line): (&str, &str)| {
+                [".rb", ".exs"].iter().any(|end| file.ends_with(end)) && line.parse::<u32>().is_ok()
+            };
+            options.lists("first:", "name")
+                || operand.contains("::")
+                || operand.split_once(':').is_some_and(is_line)
+        };
         run.filtered_by_name = self
             .values("filter:")
             .any(|name| !is_one_of(name, ". .* Test ^Test") && !name.starts_with("not "))
+            || options.given("retry:", self.args)
             || options.operands(self.rest).any(is_name);
         run.suite = options.list("suite:").find_map(tasks::suite_of).or_else(|| self.suite());
         Role::Runs(run)

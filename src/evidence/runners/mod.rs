@@ -5,6 +5,7 @@
 
 mod commands;
 mod counts;
+mod echoes;
 mod formats;
 mod lines;
 mod pattern;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use super::{Kind, Suite};
 
 pub use commands::role;
+pub use echoes::echoed;
 pub use quotable::passing_counts;
 pub use reports::read;
 
@@ -31,6 +33,8 @@ pub enum Role {
         /// The script file that it runs, as written.
         script: Option<String>,
     },
+    /// The product itself or a snippet of inline code, tried by hand.
+    Trial,
     Formats,
     /// It cannot have run a check, whatever it prints.
     Inert,

@@ -13,6 +13,9 @@ const FORMATS: &str = "fmt format formatter prettier black isort gofmt rustfmt s
 /// Words that turn a check's name into a chore's: `test:setup`, `generate-types`.
 const CHORES: &str = "setup seed prepare up down clean install generate gen deps watch serve";
 
+/// Whole names of tasks that start the product or tend its data.
+const TRIALS: &str = "dev start serve server preview migrate db:migrate db:seed seed routes console runner";
+
 /// The lower-case words of `test:e2e`, `type-check` or `integrationTest`.
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::with_capacity(name.len() + 4);
@@ -69,6 +72,9 @@ pub fn suite_of(text: &str) -> Option<Suite> {
 
 /// The role of running all of `targets`.
 pub fn role(targets: &[&str]) -> Role {
+    if matches!(targets, [only] if is_one_of(only, TRIALS)) {
+        return Role::Trial;
+    }
     let (mut proved, mut formats, mut is_unknown) = (Vec::new(), false, targets.is_empty());
     for target in targets {
         let words = words(target);

@@ -12,6 +12,7 @@ fn described(command: &str) -> String {
         }
         Role::Opaque { script } => script.map_or("opaque".into(), |script| format!("opaque {script}")),
         Role::Formats => "formats".into(),
+        Role::Trial => "trial".into(),
         Role::Inert => "inert".into(),
     }
 }
@@ -52,8 +53,9 @@ const ROLES: &[(&str, &str)] = &[
         pytest --collect-only; npx jest --listTests; cargo test --help; unheard-of --version; npm install jest; make -n test
         gh pr view 4; make clean; python -m pip install pytest; docker exec web ls; uv sync
         source .venv/bin/activate; git merge --abort"),
-    ("opaque", "unheard-of; just check; make deploy lint; npm run ci; python -c pass; docker compose run tests; npm run test:setup
+    ("opaque", "unheard-of; just check; make deploy lint; npm run ci; docker compose run tests; npm run test:setup
         docker run image sh -c pytest; pre-commit run; npx; yarn verify"),
+    ("trial", "python -c pass; python3 -; node -e 1; cargo run -- a.txt; go run .; npm run dev; curl localhost:3000"),
     ("opaque ./test", "./test"),
     ("opaque /tmp/try.py", "python3 -u /tmp/try.py --help; uv run /tmp/try.py; uv run python /tmp/try.py -m pytest"),
     ("opaque ci.sh", "bash -e ci.sh; ci.sh"),
@@ -75,10 +77,11 @@ fn commands_have_their_roles() {
 
 #[test]
 fn the_table_uses_only_known_words() {
-    let keys = "valued filter with mentions idle untested target without default also inline suite first";
+    let keys =
+        "valued filter with mentions idle untested target without default also retry inline suite first";
     for row in rows(commands::TABLE) {
         let cells: Vec<_> = row.split('|').map(str::trim).collect();
-        let is_action = is_one_of(cells[2], "- launch task tasks either script formats inert opaque");
+        let is_action = is_one_of(cells[2], "- launch task tasks either script trial formats inert opaque");
         assert!(is_action || cells[2].split(' ').all(|kind| kind_named(kind).is_some()), "{row}");
         let mut lists = cells[3..].iter().flat_map(|options| options.split("; "));
         assert!(
