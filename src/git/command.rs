@@ -74,14 +74,27 @@ impl<'a> GitCommand<'a> {
             .collect()
     }
 
-    /// The full name, in lower case, and the body of the alias that a `git config` defines.
-    pub fn defined_alias(&self) -> Option<(String, &'a str)> {
+    /// The settings that earlier steps of `script` store for its repository, then those of [`Self::config`].
+    pub fn config_after(&self, script: &'a Script) -> Vec<(String, &'a str)> {
+        let earlier = script.invocations.iter().take(self.invocation.index);
+        let setters =
+            earlier.filter(|it| it.args().iter().any(|word| word.text == "config")).filter_map(Self::of);
+        let stored = setters.filter(|it| it.dir == self.dir).filter_map(|it| it.stored_setting());
+        stored.chain(self.config()).collect()
+    }
+
+    /// The name, in lower case, and the value that a `git config` stores.
+    fn stored_setting(&self) -> Option<(String, &'a str)> {
         let args = (self.verb == "config").then(|| self.args("-f --file --type --comment"))?;
         let operands =
             (!args.has("--get --get-all --get-regexp --unset --unset-all")).then_some(args.operands)?;
-        let mut operands =
-            operands.into_iter().skip_while(|word| !word.text.to_lowercase().starts_with("alias."));
+        let mut operands = operands.into_iter().skip_while(|word| !word.text.contains('.'));
         Some((operands.next()?.text.to_lowercase(), &operands.next()?.text))
+    }
+
+    /// The full name, in lower case, and the body of the alias that a `git config` defines.
+    pub fn defined_alias(&self) -> Option<(String, &'a str)> {
+        self.stored_setting().filter(|(name, _)| name.starts_with("alias."))
     }
 
     /// The absolute path that an argument names.

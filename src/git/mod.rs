@@ -3,6 +3,7 @@
 mod aliases;
 mod command;
 mod facts;
+mod filters;
 mod history;
 mod pathspec;
 mod query;

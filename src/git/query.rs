@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use super::Repo;
 use crate::os::{Env, Millis, process};
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -34,7 +35,7 @@ impl<'a> Git<'a> {
     }
 
     /// Asks about `repo`, whatever `GIT_DIR` and its relatives say.
-    pub fn of(env: &'a Env, repo: &super::Repo) -> Self {
+    pub fn of(env: &'a Env, repo: &Repo) -> Self {
         let named = [("--git-dir", &repo.git_dir), ("--work-tree", &repo.root)];
         let location = named.map(|(option, path)| format!("{option}={}", path.display()));
         Self::new(env, &repo.root).located(location.into())
@@ -42,6 +43,14 @@ impl<'a> Git<'a> {
 
     pub(super) fn located(self, location: Vec<String>) -> Self {
         Self { location, ..self }
+    }
+
+    fn repo(&self) -> Option<Repo> {
+        let around = Repo::around(&self.dir);
+        let Some(git_dir) = self.location.iter().find_map(|it| it.strip_prefix("--git-dir=")) else {
+            return around;
+        };
+        Some(Repo { root: around.map_or_else(|| self.dir.clone(), |it| it.root), git_dir: git_dir.into() })
     }
 
     /// What git prints, or `None` if it exits with an error. `Err` means that it gave no answer.
@@ -57,15 +66,25 @@ impl<'a> Git<'a> {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
+    /// Asks a question, which runs nothing of the project's.
     pub(super) fn run(&self, args: &[&str], input: &str) -> Result<Output> {
-        let mut command = self.command(args);
+        let repo = self.repo();
+        let env = self.env.outside(repo.as_ref().map_or(Path::new("/"), |repo| &repo.root));
+        let mut git = Command::new(env.which("git").context("git is not installed")?);
+        git.envs(env.path("PATH").map(|path| ("PATH", path)));
+        git.args(self.without_filters(repo.as_ref(), args)?);
+        let mut command = self.aimed(git, args);
         // A partial clone would otherwise fetch the objects that it lacks.
         command.env("GIT_NO_LAZY_FETCH", "1");
         process::run(&mut command, input.as_bytes(), self.env.patience(PATIENCE)).context("cannot ask git")
     }
 
+    /// For a change, which gets the user's `PATH` and the repository's filters.
     pub(super) fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new("git");
+        self.aimed(Command::new("git"), args)
+    }
+
+    fn aimed(&self, mut command: Command, args: &[&str]) -> Command {
         // A directory that the command is yet to make would belong to the repository above it.
         command.arg("-C").arg(self.dir.ancestors().find(|dir| dir.is_dir()).unwrap_or(Path::new("/")));
         command.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]);
@@ -76,7 +95,16 @@ impl<'a> Git<'a> {
 
     /// The settings whose names match a regular expression, lowest priority first.
     pub fn config(&self, pattern: &str) -> Result<Vec<(String, String)>> {
-        let listing = self.ask(&["config", "-z", "--get-regexp", pattern])?.unwrap_or_default();
+        self.settings(&["config", "-z", "--get-regexp", pattern])
+    }
+
+    /// Those of them that the repository sets itself.
+    pub(super) fn own_config(&self, pattern: &str) -> Result<Vec<(String, String)>> {
+        self.settings(&["config", "--local", "--includes", "-z", "--get-regexp", pattern])
+    }
+
+    fn settings(&self, args: &[&str]) -> Result<Vec<(String, String)>> {
+        let listing = self.ask(args)?.unwrap_or_default();
         let pairs = listing.split('\0').filter_map(|entry| entry.split_once('\n'));
         Ok(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
     }
@@ -125,6 +153,16 @@ impl<'a> Git<'a> {
         Ok(path.map(|path| self.dir.join(path.trim_end_matches('\n'))))
     }
 
+    pub fn has_revision(&self, name: &str) -> Result<bool> {
+        Ok(self.ask(&["rev-parse", "-q", "--verify", "--end-of-options", name])?.is_some())
+    }
+
+    /// Whether one of `pathspecs` names no file of the index or of `revision`.
+    pub fn lacks_any(&self, pathspecs: &[&str], revision: &str) -> Result<bool> {
+        let options = ["ls-files", "--error-unmatch", &format!("--with-tree={revision}"), "--"];
+        Ok(self.run(&[&options, pathspecs].concat(), "")?.status.code() == Some(1))
+    }
+
     pub fn message_of(&self, revision: &str) -> Result<Option<String>> {
         self.ask(&["log", "-1", "--format=%B", "--end-of-options", revision, "--"])
     }
@@ -137,22 +175,19 @@ impl<'a> Git<'a> {
         Ok(commits.map(|(id, message)| (id.to_owned(), message.to_owned())).collect())
     }
 
-    /// The branches of `remote` that its default branch holds in full, as last fetched.
-    pub fn merged_branches(&self, remote: &str) -> Result<Vec<String>> {
+    /// Whether the default branch of `remote`, as last fetched, holds the work of each of its `branches`.
+    pub fn has_merged(&self, remote: &str, branches: &[&str]) -> Result<bool> {
         let prefix = format!("refs/remotes/{remote}/");
-        let listing =
-            self.ask(&["for-each-ref", "--format=%(refname) %(symref)", &prefix])?.unwrap_or_default();
-        let find =
-            |name: &str| listing.lines().find_map(|line| line.strip_prefix(&format!("{prefix}{name} ")));
-        let usual = || ["main", "master"].into_iter().find(|name| find(name).is_some());
-        let Some(default) = find("HEAD").and_then(|target| target.strip_prefix(&prefix)).or_else(usual)
-        else {
-            return Ok(Vec::new());
+        let refs = self.refs()?;
+        let id =
+            |branch: &str| refs.iter().find(|it| it.0.strip_prefix(&prefix) == Some(branch)).map(|it| &*it.1);
+        let head = self.ask(&["symbolic-ref", "-q", &format!("{prefix}HEAD")])?.unwrap_or_default();
+        let mut candidates = head.trim_end().strip_prefix(&prefix).into_iter().chain(["main", "master"]);
+        let Some((default, kept)) = candidates.find_map(|name| Some((name, id(name)?))) else {
+            return Ok(false);
         };
-        let merged = format!("--merged={prefix}{default}");
-        let merged =
-            self.ask(&["for-each-ref", "--format=%(refname)", &merged, &prefix])?.unwrap_or_default();
-        let names = merged.lines().filter_map(|name| name.strip_prefix(&prefix));
-        Ok(names.filter(|name| ![default, "HEAD"].contains(name)).map(str::to_owned).collect())
+        let tip = |branch: &&str| id(branch).filter(|_| ![default, "HEAD"].contains(branch));
+        let Some(tips) = branches.iter().map(tip).collect::<Option<Vec<_>>>() else { return Ok(false) };
+        Ok(self.unmerged(&tips, &[kept])?.is_empty())
     }
 }

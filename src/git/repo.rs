@@ -32,12 +32,11 @@ impl Repo {
 
     /// A way to ask about it, from the top of its working tree.
     pub fn git<'e>(&self, env: &'e Env) -> Git<'e> {
-        let git = Git::new(env, &self.root);
-        let location = || {
-            [("--git-dir", &self.git_dir), ("--work-tree", &self.root)]
-                .map(|(it, dir)| format!("{it}={}", dir.display()))
-        };
-        if Self::at(&self.root).as_ref() == Some(self) { git } else { git.located(location().into()) }
+        if Self::at(&self.root).as_ref() == Some(self) {
+            Git::new(env, &self.root)
+        } else {
+            Git::of(env, self)
+        }
     }
 
     /// The git directory that all worktrees share.
@@ -47,7 +46,21 @@ impl Repo {
 
     /// The branch that is checked out.
     pub fn branch(&self) -> Option<String> {
-        Some(first_line(&self.git_dir.join("HEAD"))?.strip_prefix("ref: refs/heads/")?.to_owned())
+        branch_in(&self.git_dir.join("HEAD"))
+    }
+
+    /// The branches that any of its worktrees has checked out.
+    pub fn checked_out_branches(&self) -> Vec<String> {
+        let common = self.common_dir();
+        let heads = files::matching(&common, "worktrees/*/HEAD").into_iter().chain([common.join("HEAD")]);
+        heads.filter_map(|head| branch_in(&head)).collect()
+    }
+
+    /// Whether its own configuration could have a line that starts with `start`, and so is worth asking git about.
+    pub fn may_configure(&self, start: &str) -> bool {
+        let text = files::read_text(&self.common_dir().join("config")).ok().flatten().unwrap_or_default();
+        let mut lines = text.lines().map(|line| line.trim_start().to_ascii_lowercase());
+        lines.any(|line| line.starts_with(start) || line.starts_with("[include"))
     }
 
     /// Whether a branch, a tag or a remote's branch has this short name.
@@ -70,10 +83,10 @@ impl Repo {
     /// The linked worktree whose path ends in `name`, by which git also knows it.
     pub fn worktree_ending_in(&self, name: &str) -> Option<Self> {
         let links = files::matching(&self.common_dir(), "worktrees/*/gitdir");
-        let roots = links
+        let mut roots = links
             .iter()
             .filter_map(|link| Some(paths::join(link.parent()?, first_line(link)?).parent()?.to_owned()));
-        Self::at(&{ roots }.find(|root| root.ends_with(name))?)
+        Self::at(&roots.find(|root| root.ends_with(name))?)
     }
 
     /// The submodules that are checked out.
@@ -89,6 +102,10 @@ impl Repo {
         let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
         marks.iter().any(|mark| self.git_dir.join(mark).exists())
     }
+}
+
+fn branch_in(head: &Path) -> Option<String> {
+    Some(first_line(head)?.strip_prefix("ref: refs/heads/")?.to_owned())
 }
 
 fn first_line(file: &Path) -> Option<String> {

@@ -7,7 +7,7 @@ use shuck_ast::{ArrayElem, Assignment, AssignmentValue, DeclClause, DeclOperand}
 
 use super::flow::records;
 use super::walk::{Frame, Walker};
-use super::{Gap, Input, Syntax, Word};
+use super::{Gap, Input, Syntax, Word, output};
 
 impl Walker<'_> {
     pub fn assigned_value(&mut self, assignment: &Assignment, frame: &Frame) -> Vec<Word> {
@@ -85,10 +85,11 @@ impl Walker<'_> {
                 return false;
             }
             "printf"
-                if let [option, name, ..] = words
+                if let [option, name, rest @ ..] = words
                     && option.text == "-v" =>
             {
-                self.scope.set(&name.text, [Gap::Unknown.into()]);
+                self.scope
+                    .set(&name.text, [output::printf(rest).unwrap_or_else(|| Gap::Unknown.into()).into()]);
             }
             "shift" => {
                 let shifted =

@@ -54,7 +54,7 @@ impl Invocation {
     /// Whether this is a `find` that does nothing but print.
     pub fn only_finds(&self) -> bool {
         let acts = |word: &Word| {
-            is_one_of(&word.text, RUNS) || is_one_of(&word.text, "-delete -fprint -fprint0 -fprintf -fls")
+            is_one_of(&word.text, RUNS) || is_one_of(&word.text, "-delete -rm -fprint -fprint0 -fprintf -fls")
         };
         self.program() == "find" && !self.args().iter().any(acts)
     }

@@ -92,6 +92,10 @@ impl<'a> Args<'a> {
         self.options.iter().any(|(given, _)| self.syntax.means(given, names))
     }
 
+    pub fn count(&self, names: &str) -> usize {
+        self.options.iter().filter(|(given, _)| self.syntax.means(given, names)).count()
+    }
+
     /// Whether one of `names` is given and not cancelled by a later one of `negations`.
     pub fn is_on(&self, names: &str, negations: &str) -> bool {
         let last = |names| self.options.iter().rposition(|(given, _)| self.syntax.means(given, names));

@@ -64,7 +64,7 @@ fn echo(args: &[Word]) -> String {
     (if has('e') { unescape(&line) } else { line }) + if has('n') { "" } else { "\n" }
 }
 
-fn printf(args: &[Word]) -> Option<String> {
+pub(super) fn printf(args: &[Word]) -> Option<String> {
     let (format, values) = args.strip_prefix(&["--".into()]).unwrap_or(args).split_first()?;
     let format = unescape(&format.text);
     let mut values = values.iter().map(|word| word.text.as_str());
@@ -109,6 +109,17 @@ impl Script {
 
 fn may_create_files(invocation: &Invocation) -> bool {
     !is_one_of(invocation.program(), "cd echo printf cat ls set git gh")
+}
+
+/// Whether it edits the file in place, or puts another there.
+fn rewrites(invocation: &Invocation, file: &Path) -> bool {
+    let is_last =
+        || invocation.args().last().and_then(|word| invocation.path(word)).is_some_and(|it| it == file);
+    match invocation.program() {
+        "cp" | "mv" => is_last(),
+        "sed" | "gsed" | "perl" => is_last() && Syntax::new("").parse(invocation.args()).has("-i --in-place"),
+        _ => false,
+    }
 }
 
 /// Follows one text through the files and substitutions that it is made of.
@@ -162,18 +173,28 @@ impl<'a> Reader<'a> {
         let writes: Vec<_> =
             all.filter(|it| it.after <= before && it.path.as_deref() == Some(path)).collect();
         let replaced = writes.iter().rposition(|write| !write.append);
-        let mut content = match (replaced.is_none() && self.uses_disk)
-            .then(|| files::read_tail(path, FILE_BYTES))
-        {
-            Some(Ok(bytes)) => String::from_utf8_lossy(&bytes).into_owned(),
-            Some(Err(_))
-                if writes.is_empty() && self.script.invocations[..before].iter().any(may_create_files) =>
-            {
-                Gap::Unknown.into()
+        let mut since = replaced.map_or(0, |at| writes[at].after);
+        let earlier = &self.script.invocations[..before];
+        let rewriter = earlier.iter().skip(since).rev().take(MAX_READS).find(|it| rewrites(it, path));
+        let mut content = match (rewriter, replaced) {
+            (Some(rewriter), _) => {
+                since = rewriter.index + 1;
+                match Syntax::new("").parse(rewriter.args()).operands[..] {
+                    [source, _] if is_one_of(rewriter.program(), "cp mv") => {
+                        self.read(rewriter, &source.text)
+                    }
+                    _ => Gap::Unknown.into(),
+                }
             }
+            (None, None) if self.uses_disk => match files::read_tail(path, FILE_BYTES) {
+                Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+                Err(_) if writes.is_empty() && earlier.iter().any(may_create_files) => Gap::Unknown.into(),
+                Err(_) => String::new(),
+            },
             _ => String::new(),
         };
-        content.extend(writes[replaced.unwrap_or(0)..].iter().map(|write| self.fill(&write.content)));
+        let later = writes[replaced.unwrap_or(0)..].iter().filter(|write| write.after >= since);
+        content.extend(later.map(|write| self.fill(&write.content)));
         content
     }
 }

@@ -164,10 +164,39 @@ fn without_an_answer_a_destructive_command_is_blocked() {
 }
 
 #[test]
+fn outside_the_project_a_tools_file_may_go_if_named() {
+    let home = Home::new();
+    home.sh("cd; mkdir -p .config/tool .ssh Downloads; touch stamp");
+    home.sh("cd; echo x | tee .config/tool/state.json .zcompdump-5.9 Downloads/go.tar.gz a.deb .zshrc .ssh/id a.txt");
+    assert_passes(
+        &home,
+        GUARD,
+        &["cd; rm .config/tool/state.json .zcompdump* Downloads/go.tar.gz a.deb stamp"],
+    );
+    let commands =
+        ["rm ~/.zshrc", "rm ~/.ssh/id", "rm ~/a.txt", "rm -r ~/.config/tool", "find ~/.config -delete"];
+    assert_blocks(&home, GUARD, "in no repository", &commands);
+}
+
+#[test]
+fn looking_runs_nothing_of_the_projects() {
+    let home = Home::new();
+    let path = format!("bin:{}/bin:{}", home.project.display(), std::env::var("PATH").unwrap());
+    home.sh("mkdir bin; for it in git ls filter; do printf '#!/bin/sh\ntouch ~/ran' > bin/$it; done; chmod +x bin/*");
+    home.sh("echo '* filter=own' > .gitattributes; git config filter.own.clean bin/filter; mkfifo pipe");
+    home.sh("git config filter.own.required true; touch -t 202001010000 README.md");
+    let home = home.with("PATH", &path);
+    assert_passes(&home, GUARD, &["git reset --hard", "git diff --name-only | xargs rm", "rm $(head pipe)"]);
+    assert_blocks(&home, GUARD, "only copy", &["ls | xargs rm -r"]);
+    assert!(!home.path.join("ran").exists());
+}
+
+#[test]
 fn looking_changes_nothing() {
     let home = Home::new();
     let state = || home.sh("find . -type f -exec cksum {} + | sort");
     home.sh("printf '#!/bin/sh\\ntouch ran' > grep; chmod +x grep; touch -t 202001010000 README.md");
+    home.sh("echo a > list; git add list; git stash -q; echo b > list; git add list");
     let before = state();
     for feeder in [
         "find . -name '*.md' -delete -print",
@@ -183,6 +212,10 @@ fn looking_changes_nothing() {
         "git diff --name-only --output=ran",
         "git branch ran",
         "git stash",
+        "git stash -- list",
+        "git stash list -- --output=ran",
+        "ls | awk '{ print | \"touch ran\" }'",
+        "ls | sed '/a/w ran'",
     ] {
         home.check(GUARD, bash(&format!("{feeder} | xargs rm")));
         assert_eq!(state(), before, "{feeder}");

@@ -30,6 +30,7 @@ fn a_force_push_is_stopped_however_it_is_spelled() {
         "git push origin {main,+dev}",
         "git push origin '+refs/heads/*:refs/heads/*'",
         "git -c remote.origin.push=+main push",
+        "git config remote.origin.push +HEAD && git push",
         "args=(origin --force); git push \"${args[@]}\"",
         "git push ${FLAGS:--f}",
         "set -- -f; git push \"$@\"",
@@ -64,6 +65,8 @@ fn ordinary_pushes_and_mentions_pass() {
         "git push -ofoo origin main",
         "git push origin $(git branch --show-current | tr -d '\\n')",
         "git config --get-regexp alias.pf 'push -f'",
+        "git push origin $(git branch | grep '^\\*' | cut -c3-)",
+        "git push origin $(git symbolic-ref HEAD | sed 's|refs/heads/||')",
         "git push origin :",
         "git push --dry-run --delete origin main",
         "git push origin \"$(git symbolic-ref --short HEAD)\"",
@@ -83,6 +86,7 @@ fn ordinary_pushes_and_mentions_pass() {
 fn arguments_from_another_program_could_force() {
     let commands = [
         "git push origin $(cat refs)",
+        "git push origin $(git branch | grep -v '*')",
         "cat refs | xargs git push origin",
         "find . -exec git push origin {} +",
     ];
@@ -92,7 +96,12 @@ fn arguments_from_another_program_could_force() {
 #[test]
 fn only_a_merged_branch_may_be_deleted_from_the_remote() {
     let home = Home::new().with_origin();
-    home.sh("git push -q origin main:merged && git commit -q --allow-empty -m More && git push -q origin main:open");
+    home.sh(
+        "git push -q origin main:merged && git switch -qc topic && echo a >> README.md && git commit -qam A",
+    );
+    home.sh("git push -q origin topic:squashed && echo b >> README.md && git commit -qam B && git push -q origin topic:open");
+    home.sh("git switch -q main && git merge --squash topic~ && git commit -qm Squash && git push -q");
+    assert_passes(&home, GUARD, &["git push origin --delete squashed"]);
     assert_passes(&home, GUARD, &["git push origin --delete merged", "git push origin :refs/heads/merged"]);
     let commands = [
         "git push origin -d open",
@@ -102,6 +111,38 @@ fn only_a_merged_branch_may_be_deleted_from_the_remote() {
         "git push --prune origin",
     ];
     assert_blocks(&home, GUARD, "would delete", &commands);
+}
+
+#[test]
+fn a_remotes_settings_can_force() {
+    let home = Home::new().with_origin();
+    home.sh("git config remote.origin.push '+refs/heads/wip/*:refs/heads/wip/*'");
+    home.sh("git remote add --mirror=push backup ../backup.git; git remote add fork ../fork.git");
+    assert_blocks(&home, GUARD, "setting", &["git push", "git push origin wip/a", "git push backup"]);
+    assert_passes(
+        &home,
+        GUARD,
+        &["git push origin main", "git push origin wip/a:b", "git push fork", "git push -n"],
+    );
+}
+
+#[test]
+fn a_message_is_read_as_earlier_steps_leave_it() {
+    let home = Home::new();
+    home.write("message", format!("Fix\n\n{TRAILER}\n"));
+    let commands = credited(&[
+        "cp message copy && git commit -F copy",
+        "printf -v text 'Fix\\n\\nTRAILER'; git commit -m \"$text\"",
+        "echo '  TRAILER' | sed 's/^ *//' | git commit -F -",
+        "git config user.email noreply@anthropic.com && git commit -m Fix",
+    ]);
+    assert_blocks(&home, GUARD, "an AI", &borrowed(&commands));
+    let harmless = [
+        "sed -i '/Co-Authored-By/d' message && git commit -F message",
+        "head -1 message > new && mv new message && git commit -F message",
+        "git commit --dry-run -F message",
+    ];
+    assert_passes(&home, GUARD, &harmless);
 }
 
 #[test]

@@ -13,12 +13,12 @@ const CACHES: &str = "node_modules bower_components jspm_packages __pycache__ __
     .svelte-kit .astro .angular .docusaurus .expo .parcel-cache .turbo .vite .swc .sass-cache .nyc_output .pnpm-store \
     .npm .serverless .aws-sam cdk.out .gradle .build .cxx .dart_tool .pub-cache .stack-work dist-newstyle elm-stuff \
     .zig-cache zig-cache zig-out CMakeFiles autom4te.cache .ccache DerivedData Pods Caches .jekyll-cache _site _build \
-    storybook-static playwright-report test-results mutants.out";
+    .terraform storybook-static playwright-report test-results mutants.out";
 /// The usual names of build output, which people also give to directories of their own.
 const OUTPUT: &str = "build dist out target coverage venv";
 /// Output only where git is told to ignore it.
 const IGNORED_OUTPUT: &str = "bin obj vendor deps pkg lib libs esm cjs env gen generated __generated__ site cache \
-    debug release Debug Release artifacts reports typings .terraform .yarn .bundle .nx .vercel .netlify";
+    debug release Debug Release artifacts reports typings .yarn .bundle .nx .vercel .netlify";
 /// Caches of package managers, from the home directory or the root.
 const STORES: &str = ".cargo/registry .cargo/git .m2/repository .ivy2/cache .nuget/packages .bun/install/cache \
     .yarn/cache .local/share/pnpm/store go/pkg /var/cache /var/lib/apt/lists";
@@ -31,6 +31,13 @@ const LITTER: &str = ".DS_Store Thumbs.db .coverage coverage.xml coverage.out co
 /// A package manager writes these again. Once committed, changes to them count like any other.
 const LOCK_FILES: &str =
     "package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb Cargo.lock poetry.lock uv.lock";
+/// Where installers, services and downloads put files, from the home directory or the root.
+const TOOL_PLACES: &str =
+    "Downloads Library bin /etc/apt /etc/systemd /opt /private/var /run /usr/local /var";
+/// What people write themselves, or cannot have again, among the hidden files of a home.
+const PERSONAL: &str =
+    ".ssh .gnupg .aws .kube .password-store .gitconfig .profile .zshenv .zprofile .tmux.conf";
+const INSTALLERS: &str = "deb rpm dmg pkg msi whl iso AppImage";
 const BACKUPS: &str = ".bak .backup .orig .old .save ~";
 pub const TEMPLATES: &str = ".example .sample .template .dist";
 
@@ -75,6 +82,28 @@ fn is_precious(file: &Path) -> bool {
         || is_one_of(extension(file), "env db sqlite sqlite3 duckdb pem key tfstate")
 }
 
+/// Whether a file in no project is a tool's rather than a person's, going by where it lies.
+pub fn belongs_to_tool(file: &Path, home: &Path) -> bool {
+    let top = file.strip_prefix(home).ok().and_then(|below| below.iter().next()?.to_str());
+    let is_personal = |top: &str| {
+        is_one_of(top, PERSONAL)
+            || top.starts_with(".bash")
+            || top.ends_with("rc")
+            || top.ends_with("_history")
+    };
+    // A home may itself lie in one of the system's places.
+    let mut places = TOOL_PLACES.split(' ').map(|place| home.join(place)).filter(|it| !home.starts_with(it));
+    !is_precious(file)
+        && (top.is_some_and(|top| top.starts_with('.') && !is_personal(top))
+            || is_one_of(extension(file), INSTALLERS)
+            || places.any(|place| file.starts_with(place)))
+}
+
+/// A marker, with no content to lose.
+pub fn is_empty(file: &Path) -> bool {
+    !is_precious(file) && file.metadata().is_ok_and(|meta| meta.len() == 0)
+}
+
 /// Whether a file that git does not track can be had again, or was never wanted. `within` is its path from the
 /// top of its working tree.
 pub fn is_byproduct(file: &Path, within: &Path, is_ignored: bool) -> bool {
@@ -87,11 +116,12 @@ pub fn is_byproduct(file: &Path, within: &Path, is_ignored: bool) -> bool {
         || is_one_of(name, LOCK_FILES)
         || name.starts_with(".coverage.")
         || name.contains(".log.")
-        || extension == "lock" && file.metadata().is_ok_and(|meta| meta.len() < 64)
+        || name.starts_with(".zcompdump")
+        || (extension == "lock" || is_one_of(name, "lock LOCK lock-frontend"))
+            && file.metadata().is_ok_and(|meta| meta.len() < 64)
         || is_ignored
             && !is_precious(file)
             && (is_one_of(extension, IGNORED_BUILT) || is_scratch() || has_source(file))
-        || is_generated(file, is_ignored)
 }
 
 /// Whether what it is compiled from lies beside it.
@@ -104,12 +134,12 @@ fn has_source(file: &Path) -> bool {
         _ => return false,
     };
     let stem = name(file).split('.').next().unwrap_or_default();
-    let siblings = sources.split(' ').map(|source| file.with_file_name(format!("{stem}.{source}")));
-    { siblings }.any(|source| source != file && source.exists())
+    let mut siblings = sources.split(' ').map(|source| file.with_file_name(format!("{stem}.{source}")));
+    siblings.any(|source| source != file && source.exists())
 }
 
 /// Whether it starts as a compiled program does or, if ignored, says that a tool wrote it.
-fn is_generated(file: &Path, is_ignored: bool) -> bool {
+pub fn is_generated(file: &Path, is_ignored: bool) -> bool {
     let mut head = Vec::new();
     files::open_regular(file).and_then(|it| it.take(256).read_to_end(&mut head)).ok();
     let text = String::from_utf8_lossy(&head).to_lowercase();

@@ -69,8 +69,9 @@ pub struct Overwrite<'a> {
 }
 
 pub struct Clean<'a> {
-    /// Whether it takes untracked files, and ignored ones.
-    pub takes: [bool; 2],
+    pub reach: Reach,
+    /// With `-X` it takes only what is ignored.
+    pub takes_untracked: bool,
     pub enters_directories: bool,
     pub takes_repositories: bool,
     excluded: Vec<&'a str>,
@@ -175,7 +176,9 @@ fn read<'a>(command: &GitCommand<'a>, ctx: &Context) -> Option<Reading<'a>> {
         "reset" if !args.has("--soft --keep") => (Action::Unstage, revision_and_paths(command, &args, ctx).1),
         "checkout" => checkout(command, ctx)?,
         "switch" if args.has("-f --force --discard-changes") => {
-            whole_tree(args.operands.last().map(|it| &*it.text))
+            let start = command.args("-c -C --create --force-create --orphan").operand(0);
+            // A new branch that starts where we are leaves the files alone, even by force.
+            (start.is_some() || args.has("--orphan")).then(|| whole_tree(start))?
         }
         "restore" => restore(command)?,
         "read-tree" if args.has("--reset") && args.has("-u") => whole_tree(args.operand(0)),
@@ -307,14 +310,15 @@ fn restore<'a>(command: &GitCommand<'a>) -> Option<Reading<'a>> {
 
 fn clean<'a>(command: &GitCommand<'a>) -> Option<Reading<'a>> {
     let args = command.args("-e --exclude");
-    let forces = args.options.iter().filter(|(name, _)| name == "-f" || name.starts_with("--f")).count();
+    let forces = args.count("-f --force");
     let needs_force =
         !command.config().iter().any(|(name, value)| name == "clean.requireforce" && *value != "true");
     if args.has("-n") || forces == 0 && needs_force {
         return None;
     }
     let clean = Clean {
-        takes: [!args.has("-X"), args.has("-x -X")],
+        reach: if args.has("-x -X") { Reach::Ignored } else { Reach::Untracked },
+        takes_untracked: !args.has("-X"),
         enters_directories: args.has("-d") || !args.operands.is_empty(),
         takes_repositories: forces > 1,
         excluded: args.values("-e --exclude").collect(),
@@ -355,6 +359,12 @@ fn stash<'a>(command: &GitCommand<'a>) -> Option<Reading<'a>> {
 }
 
 impl GitStep<'_> {
+    /// The worktree that `name` means: by its path, or by the end of that.
+    pub fn worktree(&self, repo: &Repo, name: &str) -> Option<Repo> {
+        let named = self.command.path(name).and_then(|path| Repo::at(&paths::real(&path)));
+        named.or_else(|| repo.worktree_ending_in(name))
+    }
+
     /// The repository that it acts on. One in a directory that the command is yet to make holds nothing.
     pub fn repo(&self, ctx: &Context) -> Option<Repo> {
         let exists = self.command.dir.as_deref().is_some_and(Path::is_dir);

@@ -1,17 +1,21 @@
 //! data-guard: stops a command only when, with the disk and the repository as they are, it would lose work.
 //!
 //! The command is rehearsed (`probe`), read as `steps` and `git_steps`, and played on a model of the disk (`world`,
-//! `timeline`), of each working `tree` and of each repository's `refs`. `disposable` knows what needs no guarding.
+//! `timeline`), of each working `tree` and of each repository's `refs`. `disposable` knows what needs no guarding,
+//! and `refusal` what git would not do anyway.
 
 mod disposable;
 mod git_steps;
 mod loss;
 mod probe;
 mod refs;
+mod refusal;
 mod steps;
 mod timeline;
 mod tree;
 mod world;
+
+use std::collections::HashSet;
 
 use anyhow::Result;
 
@@ -68,7 +72,17 @@ fn judge_command(ctx: &Context) -> Result<Verdict> {
     }
     let script = probe::rehearse(ctx, &suspects)?;
     let named = suspects.iter().flat_map(|it| it.args().iter().filter_map(|word| Target::of(it, word)));
-    World::new(ctx, named.map(|target| target.path).collect()).play(&steps::all(&script, ctx))
+    let named: HashSet<_> = named.map(|target| target.path).collect();
+    let mut steps = steps::all(&script, ctx);
+    let verdict = World::new(ctx, named.clone()).play(&steps)?;
+    // Finding out costs calls to git, so it waits until the answer matters.
+    if matches!(verdict, Verdict::Block(_))
+        && let Some(refused) = refusal::refused(&steps, &script, ctx)
+    {
+        steps.remove(refused);
+        return World::new(ctx, named).play(&steps);
+    }
+    Ok(verdict)
 }
 
 fn mentions_harm(words: &[&str]) -> bool {

@@ -88,7 +88,14 @@ fn step<'a>(invocation: &'a Invocation, ctx: &Context) -> Option<Step<'a>> {
         (!args.has("--help --version")).then_some(Step::Remove { targets, recursive })
     };
     match invocation.program() {
-        "rm" | "grm" | "unlink" => remove(&args(""), args("").has("-r -R --recursive")),
+        "rm" | "grm" | "unlink" => {
+            let mut args = args("");
+            // These it refuses.
+            let is_dots =
+                |word: &Word| matches!(word.text.trim_end_matches('/').rsplit('/').next(), Some("." | ".."));
+            args.operands.retain(|word| !is_dots(word));
+            remove(&args, args.has("-r -R --recursive"))
+        }
         "rimraf" => remove(&args(""), true),
         "shred" => remove(&args("-n -s --iterations --size"), false),
         "truncate" => {

@@ -266,21 +266,19 @@ impl Tree {
     /// What `git clean` removes.
     pub fn clean(&mut self, pathspec: &Pathspec, how: &Clean) -> Entries {
         let rules = how.rules(&self.root);
-        let [takes_untracked, takes_ignored] = how.takes;
-        let reach = if takes_ignored { Reach::Ignored } else { Reach::Untracked };
-        self.divide_where(reach, |dir| {
+        self.divide_where(how.reach, |dir| {
             how.enters_directories
                 && (!rules.is_empty() || !how.takes_repositories && has_repository_inside(dir))
         });
         let mut lost = Vec::new();
         for (path, entry) in
-            self.named(pathspec, reach).filter(|(_, entry)| !entry.is_tracked() && entry.unstaged)
+            self.named(pathspec, how.reach).filter(|(_, entry)| !entry.is_tracked() && entry.unstaged)
         {
             let is_dir = is_directory(path);
             // `-e` adds to the ignore rules, or with `-x` replaces them.
             let rule = rules.matched_path_or_any_parents(path, is_dir);
             let is_ignored = rule.is_ignore() || entry.standing == Standing::Ignored && !rule.is_whitelist();
-            let is_taken = if takes_untracked { !rule.is_ignore() } else { is_ignored };
+            let is_taken = if how.takes_untracked { !rule.is_ignore() } else { is_ignored };
             let is_reached = how.enters_directories || !is_dir && !entry.is_nested;
             if is_taken && is_reached && (how.takes_repositories || Repo::at(path).is_none()) {
                 lost.push((path.clone(), *entry));

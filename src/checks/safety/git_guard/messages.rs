@@ -8,7 +8,7 @@ use crate::checks::{Context, Verdict};
 use crate::git::{COMMIT, Git, GitCommand};
 use crate::os::Env;
 use crate::settings::keys;
-use crate::shell::{Args, Gap, Invocation, Reader, Script, Syntax};
+use crate::shell::{Args, Gap, Invocation, Reader, Script, Syntax, Word};
 use crate::text::{is_one_of, list};
 
 const COMMITTING: &str = "commit merge rebase cherry-pick revert am pull commit-tree";
@@ -59,22 +59,26 @@ fn judge_git(env: Option<&Env>, script: &Script, command: &GitCommand) -> Option
         return None;
     }
     let args = COMMIT.parse(command.words);
-    let config = command.config();
+    if args.has("--dry-run --help") {
+        return None;
+    }
+    let config = command.config_after(script);
     let variables = "GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL".split(' ');
     let variables = variables.filter_map(|it| command.invocation.variable(it));
-    let configured =
-        config.iter().filter(|(name, _)| is_one_of(name, "user.name user.email")).map(|(_, value)| *value);
+    let setting = |key: &str| config.iter().rfind(|(name, _)| name == key).map(|(_, value)| *value);
+    let configured = ["user.name", "user.email"].into_iter().filter_map(setting);
     if let Some(author) =
         args.values("--author").chain(variables).chain(configured).find(|it| credit::is_ai(it))
     {
         let fact = format!("this names an AI as the author: {}.", quoted(&author));
         return Some(Verdict::block(fact, "commit as the user."));
     }
-    git_texts(env, script, command, &args).iter().find_map(|text| credit::find(text, Medium::Git)).map(refuse)
+    let texts = git_texts(env, script, command, &args);
+    texts.iter().find_map(|text| credit::find(&before_layout(script, text), Medium::Git).map(refuse))
 }
 
 fn git_texts(env: Option<&Env>, script: &Script, command: &GitCommand, args: &Args) -> Vec<String> {
-    let config = command.config();
+    let config = command.config_after(script);
     let reader = || Reader::new(script, env.is_some());
     let read = |file: &str| match command.path(file).filter(|_| file != "-") {
         Some(path) => reader().read(command.invocation, &path.to_string_lossy()),
@@ -98,6 +102,23 @@ fn git_texts(env: Option<&Env>, script: &Script, command: &GitCommand, args: &Ar
     texts
 }
 
+/// `text` with the input of each filter that only lays it out in place of the filter's output.
+fn before_layout(script: &Script, text: &str) -> String {
+    let is_about_blanks = |word: &Word| {
+        word.text.starts_with("s/^") && !word.text[1..].replace("[:space:]", "").contains(char::is_alphabetic)
+    };
+    let input = |c| {
+        let Gap::Output(index) = Gap::of(c)? else { return None };
+        let filter = script.invocations.get(index)?;
+        let lays_out = is_one_of(filter.program(), "fold fmt expand envsubst")
+            || filter.program() == "sed" && matches!(filter.args(), [program] if is_about_blanks(program));
+        filter.stdin.text().filter(|_| lays_out)
+    };
+    text.split_inclusive(|c| Gap::of(c).is_some())
+        .flat_map(|piece| [piece, piece.chars().next_back().and_then(input).unwrap_or_default()])
+        .collect()
+}
+
 /// The message of a commit that is given none: another commit's, or a template.
 fn inherited(
     env: &Env,
@@ -110,9 +131,9 @@ fn inherited(
     if let Some(revision) =
         args.value("-C --reuse-message -c --reedit-message").or(args.has("--amend").then_some("HEAD"))
     {
-        let earlier = script.invocations[..commit.invocation.index].iter().filter_map(GitCommand::of);
+        let mut earlier = script.invocations[..commit.invocation.index].iter().filter_map(GitCommand::of);
         let has_head_moved =
-            { earlier }.any(|it| is_one_of(it.verb, "commit reset checkout switch rebase merge pull"));
+            earlier.any(|it| is_one_of(it.verb, "commit reset checkout switch rebase merge pull"));
         let is_edited =
             commit.invocation.variable("GIT_EDITOR").is_some_and(|editor| !is_one_of(editor, "true :"));
         return if has_head_moved && revision == "HEAD" || is_edited {

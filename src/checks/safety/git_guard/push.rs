@@ -7,6 +7,7 @@ use crate::shell::{Args, Gap, Script, Word};
 use crate::text::is_one_of;
 
 const VALUED: &str = "-o --push-option --repo --receive-pack --exec --recurse-submodules";
+const OVERWRITES: &str = "would overwrite history on the remote";
 const BY_HAND: &str = "the user must confirm this or run it by hand.";
 
 /// The arguments of a push that would really reach the remote.
@@ -17,15 +18,16 @@ fn real_push<'a>(push: &GitCommand<'a>) -> Option<Args<'a>> {
 
 /// The one rule that the command's text decides alone.
 pub fn judge_force(push: &GitCommand) -> Option<Verdict> {
-    is_forced(push, &real_push(push)?).then(|| {
-        Verdict::block(format!("{} would overwrite history on the remote.", quoted(push.invocation)), BY_HAND)
-    })
+    is_forced(&real_push(push)?)
+        .then(|| Verdict::block(format!("{} {OVERWRITES}.", quoted(push.invocation)), BY_HAND))
 }
 
 pub fn judge(ctx: &Context, script: &Script, push: &GitCommand) -> Option<Verdict> {
     let args = real_push(push)?;
-    let (harm, remedy) = if is_forced(push, &args) {
-        return judge_force(push);
+    let (harm, remedy) = if is_forced(&args) {
+        (OVERWRITES, BY_HAND)
+    } else if is_forced_by_settings(ctx, script, push, &args) {
+        ("would overwrite history, as the remote's `push` or `mirror` setting tells it to", BY_HAND)
     } else if args.is_on("--prune", "--no-prune") || deletes_unmerged(ctx, push, &args) {
         ("would delete from the remote what its default branch may not hold", BY_HAND)
     } else if args.operands.iter().any(|word| could_be_anything(script, push, word)) {
@@ -36,22 +38,49 @@ pub fn judge(ctx: &Context, script: &Script, push: &GitCommand) -> Option<Verdic
     Some(Verdict::block(format!("{} {harm}.", quoted(push.invocation)), remedy))
 }
 
-fn is_forced(push: &GitCommand, args: &Args) -> bool {
-    let by_setting = push.config().iter().any(|(name, value)| {
-        match name.strip_prefix("remote.").and_then(|rest| rest.rsplit('.').next()) {
-            Some("mirror") => !is_one_of(value, "false no off 0"),
-            Some("push") => value.len() > 1 && value.starts_with(['+', ':']),
-            _ => false,
-        }
-    });
+fn is_forced(args: &Args) -> bool {
     // `--force` is spelled like the start of `--force-with-lease`, but has a negation of its own.
     let last = |names: &str| args.options.iter().rposition(|(given, _)| is_one_of(given, names));
     let has_lease = args.options.iter().any(|(given, _)| given.starts_with("--force-w"));
-    by_setting
-        || last("-f --force") > last("--no-force")
+    last("-f --force") > last("--no-force")
         || has_lease && args.is_on("--force-with-lease", "--no-force-with-lease")
         || args.is_on("--mirror", "--no-mirror")
         || args.operands.iter().any(|word| word.text.starts_with('+'))
+}
+
+fn is_forced_by_settings(ctx: &Context, script: &Script, push: &GitCommand, args: &Args) -> bool {
+    let repo = push.repo();
+    let is_worth_asking =
+        repo.as_ref().is_some_and(|it| it.may_configure("push") || it.may_configure("mirror"));
+    let stored = is_worth_asking.then(|| push.git(ctx.env).config(r"^(remote|branch)\.").ok()).flatten();
+    let stored = stored.iter().flatten().map(|(name, value)| (name.clone(), value.as_str()));
+    let settings: Vec<_> = stored.chain(push.config_after(script)).collect();
+    let values =
+        |key: String| settings.iter().filter(move |it| it.0.eq_ignore_ascii_case(&key)).map(|it| it.1);
+
+    let branch = repo.and_then(|repo| repo.branch()).unwrap_or_default();
+    let defaults = [
+        format!("branch.{branch}.pushRemote"),
+        "remote.pushDefault".to_owned(),
+        format!("branch.{branch}.remote"),
+    ];
+    let default = || defaults.into_iter().find_map(|key| values(key).next_back());
+    let remote = args.operand(0).or(args.value("--repo")).or_else(default).unwrap_or("origin");
+
+    // A branch that is named without a destination takes it from the setting, and the `+` with it.
+    let named = args.operands.get(1..).unwrap_or_default();
+    let applies = |refspec: &str| {
+        let source = refspec[1..].split(':').next().and_then(|it| glob::Pattern::new(it).ok());
+        let fits = |word: &&Word| {
+            !word.text.contains(':')
+                && word.text != "HEAD"
+                && source.as_ref().is_some_and(|it| it.matches(&format!("refs/heads/{}", word.text)))
+        };
+        if named.is_empty() { !args.has("--all --branches --tags") } else { named.iter().any(fits) }
+    };
+    values(format!("remote.{remote}.mirror")).next_back().is_some_and(|it| !is_one_of(it, "false no off 0"))
+        || values(format!("remote.{remote}.push"))
+            .any(|it| it.len() > 1 && it.starts_with(['+', ':']) && applies(it))
 }
 
 fn deletes_unmerged(ctx: &Context, push: &GitCommand, args: &Args) -> bool {
@@ -59,6 +88,7 @@ fn deletes_unmerged(ctx: &Context, push: &GitCommand, args: &Args) -> bool {
     let refspecs = args.operands.iter().skip(1).map(|word| word.text.as_str());
     let deleted: Vec<_> = refspecs
         .filter_map(|refspec| if deletes_all { Some(refspec) } else { refspec.strip_prefix(':') })
+        .map(|name| name.trim_start_matches("refs/heads/"))
         .filter(|name| !name.is_empty())
         .collect();
     if deleted.is_empty() {
@@ -66,8 +96,7 @@ fn deletes_unmerged(ctx: &Context, push: &GitCommand, args: &Args) -> bool {
         return deletes_all;
     }
     // Without an answer from git the exemption is lost, not the rule.
-    let merged = push.git(ctx.env).merged_branches(args.operand(0).unwrap_or_default()).unwrap_or_default();
-    !deleted.iter().all(|name| merged.iter().any(|branch| branch == name.trim_start_matches("refs/heads/")))
+    !push.git(ctx.env).has_merged(args.operand(0).unwrap_or_default(), &deleted).unwrap_or(false)
 }
 
 /// Whether another program supplies the start of the word, where a `+`, `-` or `:` would change everything.
@@ -85,11 +114,15 @@ fn could_be_anything(script: &Script, push: &GitCommand, word: &Word) -> bool {
 fn prints_one_name(script: &Script, index: usize) -> bool {
     let Some(source) = script.invocations.get(index) else { return false };
     if let Some(git) = GitCommand::of(source) {
-        return is_one_of(git.verb, "rev-parse symbolic-ref describe")
+        return is_one_of(git.verb, "rev-parse symbolic-ref name-rev describe")
             || git.verb == "branch" && git.args("").has("--show-current");
     }
-    let trims = is_one_of(source.program(), "head tail cut") || source.texts().starts_with(&["tr", "-d"]);
+    let mentions = |mark| source.args().iter().any(|word| word.text.contains(mark));
+    let trims = is_one_of(source.program(), "head tail cut tr grep sed awk") && !mentions("+");
     let input = source.stdin.text().and_then(|text| text.chars().next()).and_then(Gap::of);
-    trims
-        && matches!(input, Some(Gap::Output(earlier)) if earlier < index && prints_one_name(script, earlier))
+    let Some(Gap::Output(earlier)) = input else { return false };
+    // As in `git branch | grep '^\*'`.
+    let picks_current =
+        || mentions("*") && !mentions("-v") && script.invocations[earlier].texts() == ["git", "branch"];
+    trims && earlier < index && (picks_current() || prints_one_name(script, earlier))
 }

@@ -28,9 +28,7 @@ impl<'a> World<'a, '_> {
                 }
             }
             Action::RemoveWorktree { name, is_forced } => {
-                let named =
-                    step.command.path(name).map(|path| paths::real(&path)).and_then(|path| Repo::at(&path));
-                if let Some(worktree) = named.or_else(|| repo.worktree_ending_in(name)) {
+                if let Some(worktree) = step.worktree(&repo, name) {
                     self.remove_worktree(&worktree, *is_forced)?;
                 }
             }

@@ -78,7 +78,7 @@ impl World<'_, '_> {
             if self.holds_work_as_repository(repo)? {
                 self.lose(path, Cause::Repository);
             }
-        } else if is_cache {
+        } else if is_cache || repo.is_none() && meta.is_file() && self.is_tools_file(path) {
             // Decided without asking git.
         } else if let Some(repo) = repo {
             self.remove_from(&repo, path)?;
@@ -90,6 +90,13 @@ impl World<'_, '_> {
             self.lose(path, Cause::Unversioned);
         }
         Ok(())
+    }
+
+    /// Outside the project, such a file may go if it is named. A glob or a `find` sweeps as a recursive removal does.
+    fn is_tools_file(&self, file: &Path) -> bool {
+        self.named.contains(file)
+            && !file.starts_with(&self.project)
+            && disposable::belongs_to_tool(file, &self.home)
     }
 
     /// A long list of files asks about one directory many times in a row.
@@ -237,7 +244,9 @@ impl World<'_, '_> {
             let is_users = cause != Cause::Unversioned
                 || file.starts_with(&self.home)
                 || file.starts_with(&self.project);
-            is_users && disposable::is_byproduct(file, within, cause == Cause::Ignored)
+            disposable::is_byproduct(file, within, cause == Cause::Ignored)
+                || is_users && disposable::is_generated(file, cause == Cause::Ignored)
+                || self.named.contains(file) && disposable::is_empty(file)
                 || disposable::original_of(file).is_some_and(|original| remains(&original))
         };
         let mut twins = disposable::twins(file).chain(in_main_worktree(file));
