@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::error::Category;
 use ureq::http::Request;
+use ureq::tls::TlsConfig;
 
 use super::Vendor;
 use super::credentials::ApiKey;
@@ -121,6 +122,11 @@ fn send(request: Request<Option<String>>, patience: Duration) -> Result<(u16, Ve
         .http_status_as_error(false)
         // A redirect would carry the text, and perhaps the key, to somebody else.
         .max_redirects(0)
+        .tls_config(
+            TlsConfig::builder()
+                .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
+                .build(),
+        )
         .user_agent(concat!("anti-hall/", env!("CARGO_PKG_VERSION")));
     // Only a stand-in on this machine is called in the clear, and a proxy would see the key.
     if request.uri().scheme_str() != Some("https") {
