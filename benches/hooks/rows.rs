@@ -21,7 +21,7 @@ const ROWS: &[Row] = &[
     Row::new("UserPromptSubmit", Prompt("Make the parser accept trailing commas.")),
     Row::new("Stop 1 MB", Stop(CLAIM)).transcript(MB),
     Row::new("Stop 1 GB", Stop(CLAIM)).transcript(1_000 * MB),
-    Row::new("Stop 100 MB cold", Stop(CLAIM)).transcript(100 * MB).state(State::Cold),
+    Row::new("Stop 100 MB cold", Stop(CLAIM)).transcript(100 * MB).state(State::Cold).expect(Answer::Block),
     Row::new("SessionStart, crowded", SessionStart)
         .state(State::NewSession)
         .expect(Answer::Context)

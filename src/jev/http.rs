@@ -117,16 +117,14 @@ fn exchange<T: DeserializeOwned>(
 }
 
 fn send(request: Request<Option<String>>, patience: Duration) -> Result<(u16, Vec<u8>), Failure> {
+    #[expect(deprecated, reason = "the default provider runs a constructor at every start of the binary")]
+    let provider = rustls::crypto::ring::default_provider();
     let mut config = ureq::Agent::config_builder()
         .timeout_global(Some(patience))
         .http_status_as_error(false)
         // A redirect would carry the text, and perhaps the key, to somebody else.
         .max_redirects(0)
-        .tls_config(
-            TlsConfig::builder()
-                .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
-                .build(),
-        )
+        .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider.into()).build())
         .user_agent(concat!("anti-hall/", env!("CARGO_PKG_VERSION")));
     // Only a stand-in on this machine is called in the clear, and a proxy would see the key.
     if request.uri().scheme_str() != Some("https") {

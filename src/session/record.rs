@@ -124,7 +124,9 @@ impl State {
         let text = &text[text.ceil_char_boundary(text.len().saturating_sub(OUTPUT_BYTES))..];
         let act = Act::default();
         let origin = Origin::new(text, None, at);
-        let results = Results::new(&act, Status::Unknown, text);
+        // One line without a number is no runner's output, which spares most prompts the table of runners.
+        let may_be_output = text.contains(|c: char| c == '\n' || c.is_ascii_digit());
+        let results = Results::new(&act, Status::Unknown, if may_be_output { text } else { "" });
         let pasted = results
             .runs(&origin)
             .into_iter()
