@@ -151,7 +151,9 @@ impl Writer<'_> {
     fn codex_item(&mut self, mut item: Value) -> io::Result<()> {
         item["id"] = format!("item-{}", self.lines).into();
         self.codex("event_msg", &json!({"type": "item_completed", "thread_id": uuid(0), "item": item}))?;
-        self.codex("response_item", &json!({"type": "custom_tool_call_output", "output": item.to_string()}))
+        self.codex("response_item", &json!({"type": "custom_tool_call_output", "output": item.to_string()}))?;
+        let info = json!({"last_token_usage": {"total_tokens": 40_000}, "model_context_window": 258_400});
+        self.codex("event_msg", &json!({"type": "token_count", "info": info}))
     }
 
     fn codex(&mut self, kind: &str, payload: &Value) -> io::Result<()> {
