@@ -114,7 +114,7 @@ fn without_a_handover_the_snapshot_has_the_users_words(machine: &Machine) {
     let messages: Vec<_> = snapshot.split("```").skip(1).step_by(2).map(str::trim).collect();
     // A client may save the prompt that sets off the compaction before it or after.
     let messages = messages.strip_suffix(&["Carry on."]).unwrap_or(&messages);
-    assert_eq!(messages, [RULE, "Log in with [redacted] today.", "Read it all."]);
+    assert_eq!(messages, [RULE, "Log in with [REDACTED] today.", "Read it all."]);
 }
 
 /// A session whose every turn reports more tokens than the last.
