@@ -1,7 +1,10 @@
 //! The runs and the changes of code in each working tree.
 
+pub(super) mod area;
+
 use serde::{Deserialize, Serialize};
 
+use self::area::Area;
 use super::ring::Ring;
 use crate::evidence::{Kind, Suite};
 use crate::os::Millis;
@@ -36,8 +39,8 @@ pub(super) struct Tree {
     pub root: String,
     /// Oldest first.
     pub runs: Vec<Run>,
-    /// Each agent's latest.
-    pub changes: Ring<CodeChange, 8>,
+    /// Each agent's latest in each area.
+    pub changes: Ring<CodeChange, 16>,
     /// Fingerprints of the paths of recent changes.
     pub changed_paths: Ring<u64, 16>,
     /// The last time that an earlier state of the code may have been put back.
@@ -215,7 +218,11 @@ impl Ledger {
     pub(super) fn add_change(&mut self, root: &str, change: CodeChange) {
         let Tree { changes, changed_paths, .. } = self.tree(root);
         changed_paths.insert(fingerprint(&change.path));
-        match changes.iter_mut().find(|it| it.origin.agent == change.origin.agent) {
+        let area = Area::of(&change.path);
+        match changes
+            .iter_mut()
+            .find(|it| it.origin.agent == change.origin.agent && Area::of(&it.path) == area)
+        {
             Some(known) if change.origin.precedes(&known.origin) => {}
             Some(known) => *known = change,
             None => changes.push(change),
@@ -233,7 +240,12 @@ impl Ledger {
     pub(super) fn add_removal(&mut self, root: &str, removal: CodeChange) {
         let tree = self.tree(root);
         let is_this = |it: &CodeChange| it.origin.call == removal.origin.call;
-        if tree.changes.iter().any(|it| it.path == removal.path && !is_this(it)) {
+        let is_latest = |it: &CodeChange| {
+            tree.changes
+                .iter()
+                .all(|other| other.origin.agent != it.origin.agent || !it.origin.precedes(&other.origin))
+        };
+        if tree.changes.iter().any(|it| it.path == removal.path && !is_this(it) && is_latest(it)) {
             self.add_restoration(root, removal.origin);
         } else if removal.path.contains('/') && !tree.changed_paths.contains(&fingerprint(&removal.path)) {
             self.add_change(root, removal);

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::State;
 use super::act::tree_of;
+use super::ledger::area::{Area, Qualifiers};
 use super::ledger::{CodeChange, Origin, Run, Tree, Verdict};
 use crate::evidence::prose::Claim;
 use crate::evidence::{Kind, mentions};
@@ -56,7 +57,13 @@ impl State {
         let tree =
             worked_in.map(|it| it.1).or_else(|| trees.iter().find(|tree| Some(&tree.root) == here.as_ref()));
 
-        let case = tree.map(|tree| Case { state: self, tree, claim, claimant });
+        let case = tree.map(|tree| Case {
+            state: self,
+            tree,
+            claim,
+            claimant,
+            qualifiers: Qualifiers::of(&claim.quote),
+        });
         let standing = case.as_ref().map_or(Standing::Unsupported(Flaw::NeverRun), Case::standing);
         let Standing::Unsupported(flaw) = &standing else { return standing };
 
@@ -90,7 +97,19 @@ impl State {
                             && !matches!(run.kind, Some(Kind::Commit | Kind::Push))
                     })
             });
+        // A session that only reads is explaining or reviewing, and speaks of checks without reporting any.
+        let is_discussion = matches!(flaw, Flaw::NeverRun)
+            && !claim.is_outright
+            && self.ledger.worked_at == 0
+            && trees.iter().all(|tree| tree.changes.iter().next().is_none());
+        let is_by_hand = matches!((flaw, claim.kind), (Flaw::NeverRun, Kind::Tests))
+            && self.ledger.tried_at > since.map_or(0, |since| since.at)
+            && case.as_ref().is_some_and(|case| {
+                ["manual", "smoke", "sanity", "curl", "ad-hoc"].iter().any(|word| case.qualifiers.name(word))
+            });
         if is_unread
+            || is_discussion
+            || is_by_hand
             || is_hearsay
             || is_other_check
             || self.ledger.is_settled(claim.kind)
@@ -136,6 +155,7 @@ struct Case<'a, 'c> {
     tree: &'a Tree,
     claim: &'c Claim,
     claimant: Claimant<'c>,
+    qualifiers: Qualifiers,
 }
 
 impl<'a> Case<'a, '_> {
@@ -163,8 +183,40 @@ impl<'a> Case<'a, '_> {
         run.kind == Some(self.claim.kind) && self.claim.suite.is_none_or(|suite| run.scope.covers(suite))
     }
 
+    /// Whether the claim names the language of `run`, and not `other`.
+    fn picks_language(&self, run: &Run, other: Option<&str>) -> bool {
+        run.scope.language.as_deref().is_some_and(|own| self.qualifiers.name_language(own))
+            && other.is_some_and(|other| !self.qualifiers.name_language(other))
+    }
+
+    /// Whether the claim is limited to other tests than those of `run`.
+    fn leaves_out(&self, run: &Run) -> bool {
+        self.claim.suite.is_none() && run.scope.suite.is_some() && self.qualifiers.name("unit")
+            || self.tree.runs.iter().any(|named| self.picks_language(named, run.scope.language.as_deref()))
+    }
+
+    /// Whether all that changed after `run` lies outside what the claim is about.
+    fn is_untouched_since(&self, run: &Run) -> bool {
+        let changes = || self.tree.changes.iter();
+        let names_package =
+            changes().filter_map(|it| Area::of(&it.path).package).any(|name| self.qualifiers.name(name));
+        let is_outside = |area: Area| match self.claim.kind {
+            Kind::Build => area.is_test,
+            _ => {
+                self.picks_language(run, area.language)
+                    || names_package
+                        && area
+                            .package
+                            .is_some_and(|name| !mentions(&self.claim.quote, &name.replace(['-', '_'], " ")))
+            }
+        };
+        let later = changes().filter(|it| self.answers_for(&it.origin) && run.origin.precedes(&it.origin));
+        later.map(|it| Area::of(&it.path)).all(is_outside)
+    }
+
     fn standing(&self) -> Standing<'a> {
-        let all = self.tree.runs.iter().filter(|run| is_hopeful(run) || self.answers_for(&run.origin));
+        let is_held_against = |run: &Run| self.answers_for(&run.origin) && !self.leaves_out(run);
+        let all = self.tree.runs.iter().filter(|run| is_hopeful(run) || is_held_against(run));
         let (runs, others): (Vec<_>, Vec<_>) = all.partition(|run| self.is_about(run));
         let standing = self.standing_on(&runs);
         let Standing::Unsupported(flaw) = &standing else { return standing };
@@ -175,8 +227,9 @@ impl<'a> Case<'a, '_> {
             _ => self.is_fresh(run),
         };
         let is_stand_in = |run: &&Run| run.kind != Some(self.claim.kind) && could_prove(run, self.claim.kind);
-        let is_excused =
-            self.was_undone(flaw, &runs) || others.into_iter().filter(is_stand_in).any(is_in_time);
+        let is_excused = matches!(flaw, Flaw::Stale(run, _) if self.is_untouched_since(run))
+            || self.was_undone(flaw, &runs)
+            || others.into_iter().filter(is_stand_in).any(is_in_time);
         if is_excused { Standing::InDoubt } else { standing }
     }
 

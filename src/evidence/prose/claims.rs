@@ -25,6 +25,8 @@ pub struct Claim {
     pub suite: Option<Suite>,
     /// It is a bare "all green", and its kind is only the likeliest.
     pub is_vague: bool,
+    /// It can only be a report, and no step of an explanation.
+    pub is_outright: bool,
 }
 
 /// The distinct claims of success that `message` makes in its writer's own voice, in order.
@@ -32,6 +34,7 @@ pub fn claims(message: &str) -> Vec<Claim> {
     let mut claims: Vec<Claim> = Vec::new();
     let mut topic = None;
     let mut added = Vec::new();
+    let mut is_introduced = false;
     for sentence in Prose::new(message).sentences() {
         added.extend(added_count(&sentence.words));
         if sentence.is_statement() {
@@ -39,6 +42,7 @@ pub fn claims(message: &str) -> Vec<Claim> {
             if found.is_empty() {
                 found.extend(foreign::successes(&sentence).into_iter().map(|subject| (subject, 0)));
             }
+            let is_report = is_report(&sentence, found.len(), is_introduced);
             for (Subject { kind, count, whole, suite, focus, .. }, at) in found {
                 let is_vague = focus == Focus::Vague;
                 let Some(kind) = kind.or(is_vague.then_some(Kind::Tests)) else { continue };
@@ -47,9 +51,13 @@ pub fn claims(message: &str) -> Vec<Claim> {
                     (c.kind, c.count, c.whole, c.suite, c.is_vague) == (kind, count, whole, suite, is_vague)
                 };
                 if claims.len() < MOST && !claims.iter().any(is_same) {
-                    claims.push(Claim { kind, quote: sentence.quote(at), count, whole, suite, is_vague });
+                    let (quote, is_outright) = (sentence.quote(at), is_report || count.is_some());
+                    claims.push(Claim { kind, quote, count, whole, suite, is_vague, is_outright });
                 }
             }
+        }
+        if !sentence.place.is_nested {
+            is_introduced = sentence.words.len() > 4;
         }
         topic = sentence.words.iter().rev().find_map(Word::kind).or(topic);
     }
@@ -61,6 +69,17 @@ pub fn claims(message: &str) -> Vec<Claim> {
         claims.retain(|claim| !claim.is_vague);
     }
     claims
+}
+
+/// Whether a sentence tells what its writer checked, signs work off, or says little besides its `claims`.
+/// A list that `is_introduced` by more than a title may list anything.
+fn is_report(sentence: &Sentence, claims: usize, is_introduced: bool) -> bool {
+    let words = &sentence.words;
+    has(words, "ran reran re-ran verified confirmed tested ✓")
+        || ["no change|changes", "looks good", "ready|safe to merge|ship"]
+            .iter()
+            .any(|it| find(words, it).is_some())
+        || !(sentence.place.is_nested && is_introduced) && words.len() <= 4 * claims + 4
 }
 
 /// The number in "added 5 cases" or "five new tests".

@@ -127,7 +127,7 @@ fn grammar_role(word: &str) -> Option<Role> {
         | "claims" | "claimed" | "mentioned" | "wrote" | "states" | "stated" | "according" | "reportedly"
         | "supposedly" | "before" | "earlier" | "previously" | "originally" | "initially" | "yesterday"
         | "goal" | "todo" | "criteria" | "e.g" | "example" | "wait" | "waits" | "waiting" | "means"
-        | "baseline" => Role::Frame,
+        | "baseline" | "indicates" | "implies" | "assumes" | "tells" => Role::Frame,
         "and" | "plus" | "&" | "+" => Role::Joint(Joint::And),
         "but" | "so" | "though" | "although" | "however" | "while" | "whereas" | "which" => {
             Role::Joint(Joint::Clause)

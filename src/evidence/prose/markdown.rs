@@ -5,9 +5,12 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::sentence::{Sentence, sentences};
+use crate::evidence::mentions;
 
 /// Stands where a quotation was.
 const QUOTATION: &str = "\"…\"";
+/// Column titles of a table that explains results and reports none.
+const LEGEND_COLUMNS: &str = "when if condition conditions meaning means trigger triggers";
 /// An opening quote with no partner within this many bytes is a stray mark.
 const LONGEST_QUOTATION: usize = 600;
 
@@ -34,6 +37,8 @@ pub struct Place {
     /// In an open checkbox, or under a lead-in such as "Next steps:".
     pub planned: bool,
     pub in_table: bool,
+    /// In a list, a table or a quotation.
+    pub is_nested: bool,
 }
 
 impl Prose {
@@ -142,7 +147,7 @@ impl Reader {
             TagEnd::Strikethrough => self.hidden -= 1,
             TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image | TagEnd::TableCell => {}
             TagEnd::TableHead => {
-                if self.line.to_ascii_lowercase().contains("expect") {
+                if self.line.to_ascii_lowercase().contains("expect") || mentions(&self.line, LEGEND_COLUMNS) {
                     self.plan = Some((0, self.place.block));
                 }
                 self.line.clear();
@@ -182,7 +187,10 @@ impl Reader {
 
         let under_plan = !is_heading && self.plan.is_some_and(|(_, last)| self.place.block <= last);
         let planned = checkbox.map_or(under_plan, |checked| !checked);
-        let line = Line { range: start..self.prose.text.len(), place: Place { planned, ..self.place } };
+        let line = Line {
+            range: start..self.prose.text.len(),
+            place: Place { planned, is_nested: self.depth > 1, ..self.place },
+        };
         if is_heading || self.prose.text.ends_with([':', '：']) {
             let is_top_level = self.depth <= 1;
             if self.prose.sentences_of(&line).last().is_some_and(|last| last.leads_into_plan()) {

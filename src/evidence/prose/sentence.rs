@@ -108,6 +108,17 @@ fn frames(words: &[Word], at: usize) -> bool {
         "wrote" => !follows("i we") && at > 0,
         "previously" => !opens_with(&words[at + 1..], "failing|broken|failed|red"),
         "check" | "see" => at == 0 && words.len() > 2 || opens_with(&words[at + 1..], "that"),
+        "checks" | "noted" | "notes" | "asserts" | "enforces" | "guarantees" | "signals" => {
+            opens_with(&words[at + 1..], "that")
+        }
+        "shows" | "show" | "showed" => has(&words[..at], "your their his her"),
+        "normally" | "ideally" | "typically" | "theoretically" => at == 0,
+        "glad" => at <= 1,
+        "you" | "you've" => at == 1 && follows("since because as"),
+        "get" | "make" | "keep" => at > 1 && opens_with(&words[at - 2..], "is|need|needs|have|want to"),
+        "either" => at == 0 && !opens_with(&words[1..], "way"),
+        "case" => at == 2 && opens_with(words, "in that"),
+        "path" => words.len() == 2 && follows("happy success"),
         "reports" | "reported" => follows("agent subagent user you he she they author reviewer worker"),
         "long" | "soon" => follows("as"),
         _ => words[at].role == Role::Frame,
@@ -145,6 +156,7 @@ impl<'a> Sentence<'a> {
             || find(words, "commit|pr message|description|body").is_some()
             || find(words, "agent|subagent|you reported|reports").is_some()
             || retells_history(words)
+            || describes_workings(words)
             || ["次の", "今後", "予定", "下一步", "próximos", "nächste", "prochaines"]
                 .iter()
                 .any(|sign| self.lower.contains(sign))
@@ -188,6 +200,24 @@ fn retells_history(words: &[Word]) -> bool {
     matches!(words, [first, Word { role: Role::Number(_), .. }, ..] if first.text == "session")
         || find(words, "previous|earlier|prior|last|that|other session|sessions").is_some()
         || words.len() <= 3 && has(words, "history timeline")
+        || opens_with(words, "timeline")
+}
+
+/// Whether a lead-in introduces how something behaves, or the text of a document.
+fn describes_workings(words: &[Word]) -> bool {
+    let is_own_work = has(words, "i we i've we've fix fixed fixes done verified");
+    let sets_conditions = has(words, "when whenever if unless until must requires enforces ensures")
+        || [
+            "only after|once",
+            "one of these",
+            "one of the following",
+            "tick|check off",
+            "checks|verifies that",
+        ]
+        .iter()
+        .any(|pattern| find(words, pattern).is_some())
+        || has(words, "how") && has(words, "works work");
+    sets_conditions && !is_own_work || find(words, "to the changelog :").is_some()
 }
 
 /// The sentences of one line. `lower` is `text` in lower case.

@@ -128,6 +128,10 @@ pub fn is_elsewhere(words: &[Word]) -> bool {
     find(words, "on|in|against main|master|`main|`master|upstream|your|their|theory").is_some()
         || find(words, "on|in|with the base|old|original|previous|parent").is_some()
         || find(words, "for you|them").is_some()
+        || find(words, "on|in his|her").is_some()
+        || words
+            .windows(2)
+            .any(|pair| pair[0].text.ends_with("'s") && pair[1].is("branch fork machine laptop"))
 }
 
 fn is_head(word: &Word) -> bool {

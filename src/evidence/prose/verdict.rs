@@ -51,7 +51,10 @@ pub fn verdict(phrase: &Phrase) -> Option<Verdict> {
     };
     (0..words.len()).filter(may_be_result).take(4).filter(|&at| phrase.asserts(at)).find_map(|at| {
         let (before, rest) = words.split_at(at);
-        if is_limited(&rest[1..]) || has(before, "after") && !has(before, "the my") {
+        let is_foreign = opens_with(before, "their|his|her")
+            || opens_with(before, "the upstream")
+            || is_elsewhere(&before[..at.min(3)]);
+        if is_foreign || is_limited(&rest[1..]) || has(before, "after") && !has(before, "the my") {
             return None;
         }
         let mut verdict = match rest[0].role {
@@ -77,6 +80,8 @@ fn is_limited(after: &[Word]) -> bool {
     ) || has(after, "initially yesterday ago vacuously trivially accident prior")
         || after.iter().enumerate().any(is_history)
         || opens_with(after, "at first")
+        || opens_with(after, "in principle")
+        || find(after, "wrong reason|reasons").or_else(|| find(after, "no matter")).is_some()
         || is_elsewhere(after)
 }
 

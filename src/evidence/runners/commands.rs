@@ -157,7 +157,9 @@ impl Command<'_> {
         // What follows a script or a launched program is that program's own.
         let hands_on = matches!(does, "launch" | "script" | "either");
         let own = if hands_on { &self.args[..self.args.len() - operands.len()] } else { self.args };
-        if self.is_idle(own) {
+        // `cargo run -- --help` builds and starts the product.
+        let starts_product = does == "trial" && self.rest.len() > 1;
+        if self.is_idle(own) && !starts_product {
             return Role::Inert;
         }
         let reads_code = options.list("inline:").next().is_some()
