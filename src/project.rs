@@ -47,9 +47,16 @@ impl Project {
     /// Makes our folder if it is missing. One that exists is left as the user has it.
     pub fn create_dir(&self) -> Result<PathBuf> {
         let dir = self.dir();
+        let rules = dir.join(".gitignore");
+        // A full disk or a kill stopped its making: it holds an empty `.gitignore` and nothing else.
+        let is_half_made = || {
+            rules.symlink_metadata().is_ok_and(|meta| meta.is_file() && meta.len() == 0)
+                && files::matching(&dir, "*").len() == 1
+        };
         match fs::create_dir(&dir) {
-            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(()),
-            made => made.and_then(|()| fs::write(dir.join(".gitignore"), IGNORED)),
+            Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
+            Err(_) if !is_half_made() => Ok(()),
+            _ => fs::write(&rules, IGNORED),
         }
         .with_context(|| format!("cannot create {}", dir.display()))?;
         Ok(dir)

@@ -121,7 +121,10 @@ impl<'a> Context<'a> {
     /// Adds the event to its session.
     pub fn record(&self) {
         if let Some(report) = Report::of(self.event, self.env, || self.script()) {
-            let mut state = if report.builds_on_the_past() { self.session() } else { self.state() };
+            // What the transcript holds from before a clock was set back has to move with the rest.
+            let reads_first = report.builds_on_the_past() || self.state().is_ahead_of(self.env.now);
+            let mut state = if reads_first { self.session() } else { self.state() };
+            state.follow_clock(self.env.now);
             state.record(&report, self.env.now);
         }
     }

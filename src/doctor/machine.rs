@@ -26,6 +26,10 @@ pub fn examine(patient: &Patient, settings: &Settings) -> Vec<Finding> {
     findings.extend(
         problem.map(|cause| Fail.of("settings", format!("{cause}; the defaults apply until you mend it"))),
     );
+    findings.extend(
+        Skips::problem(env)
+            .map(|cause| Warn.of("skips", format!("{cause:#}; nothing is paused until you mend it"))),
+    );
     let skips = Skips::load(env);
     findings.extend(checks::all().filter_map(|check| silence(env, settings, &skips, check)));
     findings.extend([state(env), hook_errors(env), jev_reviews(env, settings)].into_iter().flatten());

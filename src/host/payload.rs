@@ -75,6 +75,16 @@ pub fn looks_like_shell_call(bytes: &[u8]) -> bool {
     [&b"\"PreToolUse\""[..], b"\"Bash\""].iter().all(|mark| memmem::find(bytes, mark).is_some())
 }
 
+/// The directory that a payload names, or else our own. JSON cannot spell a name that is not UTF-8, but a client
+/// starts its hooks in that directory.
+fn working_dir(named: Option<PathBuf>) -> PathBuf {
+    let own = || std::env::current_dir().ok();
+    let Some(named) = named.filter(|it| it.is_absolute()) else { return own().unwrap_or_else(|| "/".into()) };
+    let spelt = named.to_string_lossy();
+    let exact = spelt.contains(char::REPLACEMENT_CHARACTER).then(own).flatten();
+    exact.filter(|own| own.to_string_lossy() == spelt).unwrap_or(named)
+}
+
 /// Reads a payload. Without `host`, the payload decides which client sent it.
 pub fn decode(bytes: &[u8], host: Option<Host>) -> Result<Event> {
     let text = json::well_formed(bytes);
@@ -84,8 +94,7 @@ pub fn decode(bytes: &[u8], host: Option<Host>) -> Result<Event> {
     let mut payload: Payload = serde_json::from_str(text).context("the event on stdin is not valid")?;
 
     let host = host.unwrap_or_else(|| payload.sender());
-    let cwd = payload.cwd.take().filter(|cwd| cwd.is_absolute()).or_else(|| std::env::current_dir().ok());
-    let cwd = cwd.unwrap_or_else(|| "/".into());
+    let cwd = working_dir(payload.cwd.take());
     let name = payload.hook_event_name.take().unwrap_or_default();
     let occasion =
         payload.occasion(&name, host, &cwd).with_context(|| format!("cannot read this {name} event"))?;

@@ -9,8 +9,8 @@ use super::receipt::{self, Receipt};
 use super::{Plan, Preset, client_settings, statusline};
 use crate::host::Host;
 use crate::host::claude::wiring::{self, HOOKS_FILE, MANIFEST_FILE, PLUGIN_ID};
-use crate::os::Env;
 use crate::os::json::{self, Object};
+use crate::os::{Env, files};
 use crate::settings::{Settings, keys};
 use crate::skills;
 
@@ -24,7 +24,8 @@ fn receipt_file(env: &Env) -> PathBuf {
 
 pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result<Plan> {
     let dir = wiring::plugin_dir(env);
-    let is_free = dir.read_dir().map_or(true, |mut entries| entries.next().is_none());
+    let is_free =
+        dir.read_dir().map_or(true, |mut entries| entries.all(|it| it.is_ok_and(|it| files::is_staged(&it))));
     ensure!(
         is_free || receipt_file(env).exists(),
         "{} is not ours; move it away and try again",

@@ -141,7 +141,7 @@ impl Step {
     fn apply(&self, env: &Env) -> Result<()> {
         match &self.effect {
             Effect::Write(text) => files::replace_users(&self.path, text.as_bytes())?,
-            Effect::CopyOf(source) => drop(fs::copy(source, &self.path)?),
+            Effect::CopyOf(source) => files::copy(source, &self.path)?,
             Effect::LinkTo(target) => {
                 fs::create_dir_all(self.path.parent().unwrap_or(Path::new(".")))?;
                 fs::remove_file(&self.path).ok();

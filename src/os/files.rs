@@ -4,9 +4,9 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::NamedTempFile;
 
@@ -90,14 +90,40 @@ pub fn open_private(path: &Path) -> Result<File> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+const STAGED_PREFIX: &str = ".anti-hall-tmp-";
+
+/// A private file in `dir`, to be renamed into place once it is whole.
+pub fn stage_in(dir: &Path) -> io::Result<NamedTempFile> {
+    NamedTempFile::with_prefix_in(STAGED_PREFIX, dir)
+}
+
+pub fn is_staged(entry: &fs::DirEntry) -> bool {
+    entry.file_name().as_encoded_bytes().starts_with(STAGED_PREFIX.as_bytes())
+}
+
+/// Removes what killed writers left in `dir`. No write takes an hour.
+pub fn sweep(dir: &Path) {
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten().filter(is_staged) {
+        let age = entry.metadata().and_then(|meta| meta.modified()).ok().and_then(|at| at.elapsed().ok());
+        if age > Some(Duration::from_hours(1)) {
+            fs::remove_file(entry.path()).ok();
+        }
+    }
+}
+
+fn sweep_beside(path: &Path) {
+    sweep(path.parent().unwrap_or(Path::new(".")));
+}
+
 fn staged(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file = creating_parents(path, |parent| NamedTempFile::new_in(parent))?;
+    let mut file = creating_parents(path, stage_in)?;
     file.write_all(bytes)?;
     Ok(file)
 }
 
 /// Atomically replaces one of our own private files.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    sweep_beside(path);
     let write = || -> io::Result<File> { Ok(staged(path, bytes)?.persist(path)?) };
     write().map(drop).with_context(|| format!("cannot write {}", path.display()))
 }
@@ -117,18 +143,29 @@ pub fn replace_cached(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Atomically and durably replaces a file of the user's, through a symlink and keeping its mode.
 pub fn replace_users(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> io::Result<File> {
+    let write = || {
         // A link to a file that does not exist yet cannot be resolved, only read.
         let linked = fs::read_link(path).map_or_else(|_| path.to_owned(), |link| path.with_file_name(link));
         let target = super::paths::real(&linked);
-        let file = staged(&target, bytes)?;
-        if let Ok(meta) = fs::metadata(&target) {
-            file.as_file().set_permissions(meta.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        Ok(file.persist(target)?)
+        write_durably(&target, bytes, &target)
     };
-    write().map(drop).with_context(|| format!("cannot write {}", path.display()))
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Copies a file with its mode. The copy is whole or absent.
+pub fn copy(source: &Path, target: &Path) -> io::Result<()> {
+    write_durably(target, &fs::read(source)?, source)
+}
+
+fn write_durably(path: &Path, bytes: &[u8], mode_of: &Path) -> io::Result<()> {
+    sweep_beside(path);
+    let file = staged(path, bytes)?;
+    if let Ok(meta) = fs::metadata(mode_of) {
+        file.as_file().set_permissions(meta.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
 }
 
 /// `path` with `suffix` added to its name.
@@ -149,7 +186,12 @@ pub fn rotated(path: &Path) -> PathBuf {
 pub fn append_log(path: &Path, line: &str) -> Result<()> {
     let mut file = open_private(path)?;
     // One write, so that lines from parallel hooks never interleave.
-    file.write_all(format!("{line}\n").as_bytes())?;
+    let written = file.write(format!("{line}\n").as_bytes())?;
+    if written <= line.len() {
+        // The part that fitted would spoil the next line.
+        file.set_len(file.metadata()?.len().saturating_sub(written as u64))?;
+        bail!("there is no room for another line in {}", path.display());
+    }
     let is_full = |meta: fs::Metadata| meta.len() > LOG_BYTES;
     // The second look, under the lock, sees whether another hook has rotated it already.
     if is_full(file.metadata()?) && file.try_lock().is_ok() && is_full(fs::metadata(path)?) {

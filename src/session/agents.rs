@@ -77,6 +77,13 @@ impl Agent {
 }
 
 impl Agents {
+    pub(super) fn times(&mut self) -> impl Iterator<Item = &mut Millis> {
+        self.0
+            .iter_mut()
+            .flat_map(|it| [Some(&mut it.started), it.reported.as_mut(), it.messaged.as_mut()])
+            .flatten()
+    }
+
     pub fn all(&self) -> &[Agent] {
         &self.0
     }

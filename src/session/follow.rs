@@ -42,6 +42,11 @@ impl Cursors {
     pub fn bytes_read(&self) -> u64 {
         self.main.offset
     }
+
+    pub(super) fn times(&mut self) -> impl Iterator<Item = &mut Millis> {
+        let agents = self.agents.iter_mut().map(|(_, cursor)| &mut cursor.clock);
+        agents.chain([&mut self.main.clock, &mut self.agents_read_at])
+    }
 }
 
 impl Cursor {

@@ -6,6 +6,7 @@
 mod act;
 mod agents;
 mod carry;
+mod clock;
 mod files;
 mod follow;
 mod intent;

@@ -23,6 +23,8 @@ use crate::text::fingerprint;
 pub struct State {
     /// When the session began. `None` until its start has been seen, before which anything may have happened.
     pub started: Option<Millis>,
+    /// The latest minute since the epoch that a hook has seen.
+    pub(super) minute: Millis,
     pub turn: Turn,
     pub agents: Agents,
     pub ledger: Ledger,

@@ -117,6 +117,11 @@ pub fn prune(env: &Env) -> Result<()> {
         return Ok(());
     }
     files::replace(&stamp, b"")?;
+    // Cached files are replaced too often to tidy up each time.
+    let cache = env.data_dir().join("cache");
+    for dir in files::matching(&cache, "*").into_iter().chain([cache.clone()]) {
+        files::sweep(&dir);
+    }
     for path in fs::read_dir(directory(env))?.flatten().map(|entry| entry.path()) {
         // A lock is as old as its session, so it goes by the state that it guards.
         let is_lock = path.extension().is_some_and(|extension| extension == "lock");

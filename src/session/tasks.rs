@@ -12,7 +12,7 @@ use crate::text::is_one_of;
 pub struct Tasks {
     list: Ring<Task, 96>,
     /// Changes do not commute, so a second report of one that is older than this is dropped.
-    changed_at: Millis,
+    pub(super) changed_at: Millis,
     /// The highest number among the tasks that were finished and then deleted or forgotten.
     forgotten_up_to: u32,
     /// A task was created or updated at some time.

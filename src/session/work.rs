@@ -33,6 +33,10 @@ impl Work {
         Some(self.last_at).filter(|&at| at >= EARLIEST_REAL_TIME)
     }
 
+    pub(super) fn times(&mut self) -> [&mut Millis; 2] {
+        [&mut self.last_at, &mut self.progress_written]
+    }
+
     pub(super) fn record(&mut self, act: &Act, origin: &Origin) {
         if act.writes.iter().any(|write| write.path.contains("/.anti-hall/progress/")) {
             self.progress_written = self.progress_written.max(origin.at);

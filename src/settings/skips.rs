@@ -24,6 +24,11 @@ impl Skips {
         Self { until: json::read(&path(env)).unwrap_or_default(), now: env.now }
     }
 
+    /// Why the file pauses nothing, if it does not parse.
+    pub fn problem(env: &Env) -> Option<anyhow::Error> {
+        json::read::<Object>(&path(env)).err()
+    }
+
     pub fn covers(&self, name: &str) -> bool {
         #[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
         let now = self.now as f64;

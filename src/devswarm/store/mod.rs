@@ -105,7 +105,8 @@ impl Store {
         let (dir, path) = (dir(env), path(env, repo_key));
         let failure = |error: io::Error| io_failure(&path, &error);
         DirBuilder::new().recursive(true).mode(0o700).create(&dir).map_err(failure)?;
-        let staged = tempfile::NamedTempFile::new_in(&dir).map_err(failure)?;
+        files::sweep(&dir);
+        let staged = files::stage_in(&dir).map_err(failure)?;
         {
             let store = Self::connect(staged.path(), &path)?;
             store.batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; BEGIN")?;

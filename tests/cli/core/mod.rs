@@ -2,6 +2,7 @@
 
 mod doctor;
 mod failing_well;
+mod faults;
 mod injected;
 mod install;
 mod install_files;
