@@ -110,10 +110,9 @@ impl Installation {
         let mut command = cargo(env)?;
         command.args(["install", "--locked", NAME, "--root"]).arg(stage);
         command.args(self.record.source()?.options()).args(self.record.build_options());
-        if env.var("CARGO_TARGET_DIR").is_none() {
-            // Cargo would otherwise build inside a path source.
-            command.arg("--target-dir").arg(stage.join("target"));
-        }
+        // Cargo would otherwise build inside a path source, or in a shared target directory take an older commit's
+        // build of the same version for this one's.
+        command.arg("--target-dir").arg(stage.join("target"));
         // Cargo advises adding the stage to PATH unless it is there.
         let path = env.path("PATH").into_iter().flat_map(std::env::split_paths).chain([stage.join("bin")]);
         command.env("PATH", std::env::join_paths(path)?);

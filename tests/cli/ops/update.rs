@@ -217,3 +217,14 @@ fn the_statusline_stars_a_newer_minor_or_major_release() {
     home.set("versionAlerts.antiHall", "off");
     assert_eq!(star("99.0.0".into()), None);
 }
+
+#[test]
+fn a_shared_target_directory_does_not_pass_off_an_old_build_as_the_new_commit() {
+    let mut machine = Machine::new();
+    let shared = machine.home.path.join("built").display().to_string();
+    machine.home = machine.home.with("CARGO_TARGET_DIR", &shared);
+    machine.install("--git file://$HOME/project --branch main");
+
+    machine.release(VERSION, "oops");
+    assert!(machine.assert_answers(&[], "failed", 1).contains("does not build"));
+}
