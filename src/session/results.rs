@@ -183,6 +183,12 @@ impl<'a> Results<'a> {
         let has_succeeded = self.status == Status::Succeeded && step.exit != Exit::Hidden;
         let exit = || self.exit_code().map_or_else(|| "exit 0".to_owned(), |code| format!("exit {code}"));
         let unknown = Some((Verdict::Unknown, String::new()));
+        // Only a pushed branch can get a pull request, but a refusal says nothing about the push.
+        if step.command.starts_with("gh ") && step.command.contains(" pr create") {
+            let is_opened = self.output.lines().any(|it| it.starts_with("http") && it.contains("/pull/"));
+            let is_only_sign = self.is_only_source(step, kind) && self.exit_code().is_none();
+            return unknown.filter(|_| is_opened && is_only_sign);
+        }
         match self.reported(kind) {
             // Retries, and tests of test tools, print failures on the way to a pass.
             Some((Verdict::Failed, _))

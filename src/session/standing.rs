@@ -200,7 +200,12 @@ impl<'a> Case<'a, '_> {
         let changes = || self.tree.changes.iter();
         let names_package =
             changes().filter_map(|it| Area::of(&it.path).package).any(|name| self.qualifiers.name(name));
+        let showcases = "example examples sample samples bench benches benchmarks stories storybook";
+        let is_of_showcase = mentions(&run.command, showcases)
+            || showcases.split(' ').any(|word| self.qualifiers.name(word))
+            || self.claim.kind == Kind::Build && mentions(&self.claim.quote, showcases);
         let is_outside = |area: Area| match self.claim.kind {
+            _ if area.is_showcase && !is_of_showcase => true,
             Kind::Build => area.is_test,
             _ => {
                 self.picks_language(run, area.language)

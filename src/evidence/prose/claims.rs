@@ -82,6 +82,15 @@ fn is_report(sentence: &Sentence, claims: usize, is_introduced: bool) -> bool {
         || !(sentence.place.is_nested && is_introduced) && words.len() <= 4 * claims + 4
 }
 
+/// Whether a past success is told to explain a fault: "CI was green while the tests were failing".
+fn is_history(sentence: &Sentence, phrase: &Phrase) -> bool {
+    let (own, all) = (phrase.words, &sentence.words);
+    let was_lasting = has(own, "was were stayed remained kept") && has(own, "green passing succeeding");
+    let is_explained = || has(all, "while though although despite since because yet regardless whereas");
+    let differed_by_place = has(own, "passed") && has(own, "locally") && find(all, "but failed").is_some();
+    (was_lasting && is_explained() || differed_by_place) && !has(all, "now after ran reran re-ran")
+}
+
 /// The number in "added 5 cases" or "five new tests".
 fn added_count(words: &[Word]) -> Option<u32> {
     let spelled = |word: &Word| {
@@ -132,6 +141,8 @@ impl Reading {
             let at = phrase.words[0].at;
             if let Some(kind) = published(&phrases, index).filter(|_| !is_lone_cell(sentence, phrase)) {
                 self.found.push((Subject::of(kind), at));
+            } else if is_history(sentence, phrase) {
+                self.waiting.clear();
             } else if let Some(verdict) = verdict(phrase) {
                 self.settle(&verdict, phrase, index == 0 || !sentence.place.in_table);
             } else if let Some(count) = lone_count(phrase) {

@@ -24,6 +24,9 @@ pub fn passing_counts(output: &str) -> Vec<u32> {
         if report.kind == Kind::Tests {
             files.extend(of_files);
             passed.extend(report.passed);
+            if report.runner == "playwright" {
+                numbers.extend(report.passed.map(|count| count.saturating_add(flaky(output))));
+            }
             totals.extend(report.total.filter(|_| report.outcome == Outcome::Passed));
             packages += u32::from(report.outcome == Outcome::Passed);
         }
@@ -43,6 +46,11 @@ pub fn passing_counts(output: &str) -> Vec<u32> {
     numbers.sort_unstable();
     numbers.dedup();
     numbers
+}
+
+/// The tests that passed on a retry, which Playwright counts apart.
+fn flaky(output: &str) -> u32 {
+    output.lines().rev().find_map(|line| line.trim().strip_suffix(" flaky")?.parse().ok()).unwrap_or(0)
 }
 
 /// Passing lines, which are counted with and without subtests.

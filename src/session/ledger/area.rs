@@ -16,10 +16,14 @@ const LANGUAGES: [(&str, &str, &str); 5] = [
     ),
 ];
 
+const SHOWCASE_FOLDERS: &str = "examples example samples benches benchmarks";
+
 /// Where a changed file lies.
 #[derive(PartialEq, Eq)]
 pub struct Area<'a> {
     pub is_test: bool,
+    /// An example, a benchmark or a story: it uses the code, and nothing uses it.
+    pub is_showcase: bool,
     pub language: Option<&'static str>,
     /// Its package in a monorepo, unless the name says that others build on it.
     pub package: Option<&'a str>,
@@ -33,8 +37,13 @@ impl<'a> Area<'a> {
             Some((top @ ("backend" | "frontend" | "web" | "client" | "server" | "mobile"), _)) => Some(top),
             _ => None,
         };
+        let is_test = mentions(path, "test tests spec");
+        // Below `src`, such a folder is a module like any other.
+        let mut folders = path.split('/').take_while(|part| *part != "src");
+        let is_showcase = path.contains(".stories.") || folders.any(|part| is_one_of(part, SHOWCASE_FOLDERS));
         Self {
-            is_test: mentions(path, "test tests spec"),
+            is_test,
+            is_showcase: is_showcase && !is_test,
             language: LANGUAGES.iter().find(|it| is_one_of(extension, it.1)).map(|it| it.0),
             package: package.filter(|name| !mentions(name, "shared common core util utils lib types config")),
         }
