@@ -1,9 +1,9 @@
 //! Values that other programs and agents write in more than one form.
 
-use chrono::DateTime;
 use serde::{Deserialize, Deserializer};
 
 use crate::os::Millis;
+use crate::text::timestamp;
 
 /// A time: ISO 8601, or seconds or milliseconds since the epoch.
 #[derive(Debug, Deserialize)]
@@ -19,7 +19,7 @@ impl Moment {
         match self {
             // As milliseconds this would be 1973, and as seconds the year 5138.
             Self::Epoch(number) => Some(if *number < 1e11 { number * 1000.0 } else { *number } as Millis),
-            Self::Iso(text) => DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp_millis()),
+            Self::Iso(text) => timestamp(text),
         }
     }
 }

@@ -43,6 +43,10 @@ impl<'a> Context<'a> {
         self.settings.get_or_init(|| Settings::load(self.env))
     }
 
+    pub fn is_on(&self, check: &Check) -> bool {
+        check.switch.is_none_or(|switch| self.settings().is_on(switch))
+    }
+
     /// The pipeline asks this once a check has spoken. A check that writes something asks it first.
     pub fn is_paused(&self, check: &Check) -> bool {
         check.is_paused(self.skips.get_or_init(|| Skips::load(self.env)))

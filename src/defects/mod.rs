@@ -13,10 +13,11 @@ use sha2::{Digest, Sha256};
 pub use line::{CLASSES, Entry, Line, RULINGS, Report, Ruling, SEVERITIES};
 pub use register::{Archived, Refusal, Register, Written};
 
-use crate::devswarm::{Worktree, parse_time};
+use crate::devswarm::Worktree;
 use crate::os::Millis;
 use crate::settings::{Settings, keys};
 use crate::text::is_one_of;
+use crate::text::timestamp;
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -80,7 +81,7 @@ impl Defect {
     }
 
     pub fn age_in_days(&self, now: Millis) -> Millis {
-        parse_time(&self.first_seen).map_or(0, |first| (now - first).max(0) / crate::devswarm::DAY)
+        timestamp(&self.first_seen).map_or(0, |first| (now - first).max(0) / crate::devswarm::DAY)
     }
 
     /// Whether a project with one of these names has reported it.
@@ -92,7 +93,7 @@ impl Defect {
     pub fn answered_at(&self, names: &[String]) -> Option<Millis> {
         let reported = self.lines.iter().rposition(|line| line.is_report_from(names))?;
         let ruling = self.lines[reported..].iter().rfind(|line| matches!(line.entry, Entry::Ruling(_)))?;
-        parse_time(&ruling.at)
+        timestamp(&ruling.at)
     }
 }
 

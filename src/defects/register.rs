@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::line::FORMAT;
 use super::{CLASSES, Defect, Entry, Line, RULINGS, Report, Ruling, SEVERITIES, fingerprint, version};
-use crate::devswarm::{DAY, parse_time};
+use crate::devswarm::DAY;
 use crate::os::{Env, Lock, files};
+use crate::text::timestamp;
 use crate::text::{excerpt, is_one_of, iso_time};
 
 const LINE_BYTES: usize = 4096;
@@ -189,7 +190,7 @@ impl<'a> Register<'a> {
         let folder = self.dir.join("archive").join(&iso_time(self.env.now)[..7]);
         let archive = |defect: Defect| {
             let (path, dest) = (self.path(&defect.fp), folder.join(format!("{}.jsonl", defect.fp)));
-            let touched = defect.lines.iter().filter_map(|line| parse_time(&line.at)).max();
+            let touched = defect.lines.iter().filter_map(|line| timestamp(&line.at)).max();
             let reason = match touched {
                 _ if is_from_newer(&content(&path)) => "newer-format",
                 _ if !defect.is_closed() => "unfinished",

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::parse_time;
 use crate::os::{Env, Millis, files, lines};
 use crate::text::excerpt;
+use crate::text::timestamp;
 
 const VERSION: u32 = 1;
 
@@ -39,7 +39,7 @@ pub struct Entry {
 
 fn either_time<'de, D: Deserializer<'de>>(input: D) -> Result<Millis, D::Error> {
     let value = serde_json::Value::deserialize(input)?;
-    Ok(value.as_i64().or_else(|| parse_time(value.as_str()?)).unwrap_or(0))
+    Ok(value.as_i64().or_else(|| timestamp(value.as_str()?)).unwrap_or(0))
 }
 
 fn path(env: &Env) -> PathBuf {

@@ -89,10 +89,6 @@ pub fn ago(env: &Env, amount: u64, unit: Millis) -> Millis {
     env.now.saturating_sub(Millis::try_from(amount).unwrap_or(Millis::MAX).saturating_mul(unit))
 }
 
-pub fn parse_time(text: &str) -> Option<Millis> {
-    chrono::DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp_millis())
-}
-
 pub fn modified_at(meta: &Metadata) -> Millis {
     meta.mtime() * SECOND + meta.mtime_nsec() / 1_000_000
 }

@@ -10,8 +10,9 @@ use serde::Serialize;
 use super::hivecontrol::{Drain, Hivecontrol, Place, native_messages};
 use super::identity::digest;
 use super::store::{self, Draft, Workspace};
-use super::{Mesh, parse_time, refuse};
+use super::{Mesh, refuse};
 use crate::os::{Env, files};
+use crate::text::timestamp;
 
 const WAITING: &str = "batch";
 const UNPARSED: &str = "unparsed";
@@ -140,7 +141,7 @@ impl Mesh<'_> {
                     let facts =
                         [&mailbox.key.to_string(), &when, sender.unwrap_or_default(), &message.message];
                     let hash = format!("native:{}", &digest(&facts.map(str::as_bytes))[..32]);
-                    let ts = parse_time(&when);
+                    let ts = timestamp(&when);
                     let draft = Draft {
                         mailbox: mailbox.key,
                         hash: Some(&hash),

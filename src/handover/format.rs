@@ -1,6 +1,7 @@
 //! The layout of a handover's main file.
 
 use crate::os::Millis;
+use crate::text::timestamp;
 
 pub const MOST_LINES: usize = 200;
 /// Opens each gap that `handover new` leaves for the agent.
@@ -47,7 +48,7 @@ pub fn has_open_items(text: &str) -> bool {
 pub fn verified_at(text: &str) -> Option<Millis> {
     let time = |line: &str| {
         let stamp = line.split_once("resume-verified:")?.1.split_whitespace().next()?;
-        chrono::DateTime::parse_from_rfc3339(stamp).ok().map(|time| time.timestamp_millis())
+        timestamp(stamp)
     };
     text.lines().filter_map(time).max()
 }

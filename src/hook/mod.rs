@@ -98,9 +98,8 @@ fn respond(options: &Options, input: impl Read, env: &Env) -> Result<Response> {
 pub fn judge(ctx: &Context, only: &[&Check]) -> Vec<Finding> {
     let Some(trigger) = ctx.event.trigger() else { return Vec::new() };
     let is_chosen = |check: &Check| only.is_empty() || only.iter().any(|chosen| chosen.name == check.name);
-    let is_on = |check: &Check| check.switch.is_none_or(|switch| ctx.settings().is_on(switch));
     let mut findings = Vec::new();
-    for check in checks::all().filter(|it| it.triggers.contains(&trigger) && is_chosen(it) && is_on(it)) {
+    for check in checks::all().filter(|it| it.triggers.contains(&trigger) && is_chosen(it) && ctx.is_on(it)) {
         let verdict = surviving_panic(|| (check.run)(ctx));
         if matches!(verdict, Ok(Verdict::Pass)) {
             continue;

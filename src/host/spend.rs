@@ -6,9 +6,9 @@ use std::path::Path;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use super::transcript::timestamp;
 use crate::os::{Millis, files, lines};
 use crate::text::fingerprint;
+use crate::text::timestamp;
 
 const MAX_LINE_BYTES: usize = 2 << 20;
 

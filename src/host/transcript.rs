@@ -45,10 +45,6 @@ impl<F: FnMut(Line)> Visitor for F {
     }
 }
 
-pub fn timestamp(text: &str) -> Option<Millis> {
-    chrono::DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp_millis())
-}
-
 /// Shows `visitor` each line that can be understood, and returns the bytes that the finished lines took.
 pub fn read(host: Host, source: impl Read, visitor: &mut impl Visitor) -> std::io::Result<u64> {
     lines::visit(source, MAX_LINE_BYTES, |bytes| {

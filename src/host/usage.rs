@@ -6,8 +6,8 @@ use memchr::memmem;
 use serde::Deserialize;
 
 use super::Host;
-use super::transcript::timestamp;
 use crate::os::{Millis, files, json};
+use crate::text::timestamp;
 
 /// The latest response is nearly always within the first.
 const WINDOWS: [u64; 3] = [24 << 10, 256 << 10, 3 << 20];

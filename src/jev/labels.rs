@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::log::{Log, VERSION};
 use super::{Jev, rows};
-use crate::host::transcript::timestamp;
 use crate::os::{Env, Lock, Millis, files};
+use crate::text::timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Label {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::log::{Log, VERSION};
-use crate::host::transcript::timestamp;
 use crate::os::{Env, Millis, files};
+use crate::text::timestamp;
 
 const BLOCK_BYTES: u64 = 4 << 20;
 

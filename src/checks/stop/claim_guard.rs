@@ -114,9 +114,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
 
 /// Whether command-guard would refuse the very command that we ask for.
 fn is_delegating(ctx: &Context) -> bool {
-    let is_on =
-        |check: &Check| check.switch.is_none_or(|it| ctx.settings().is_on(it)) && !ctx.is_paused(check);
-    crate::checks::find("command-guard").is_some_and(is_on)
+    crate::checks::find("command-guard").is_some_and(|guard| ctx.is_on(guard) && !ctx.is_paused(guard))
 }
 
 fn subject(claim: &Claim) -> &'static str {

@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use crate::checks::Context;
 use crate::host::claude::wiring;
-use crate::host::transcript::timestamp;
 use crate::os::json::{self, Object};
 use crate::os::{Millis, minutes};
 use crate::settings::keys;
+use crate::text::timestamp;
 
 const OMC_MODES: &str = "ralph ultrawork autopilot ultraqa team ultrapilot pipeline omc-teams";
 

@@ -9,8 +9,9 @@ use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 
 use crate::devswarm::send::{MAX_BODY_BYTES, check_size};
 use crate::devswarm::store::Urgency;
-use crate::devswarm::{DAY, HOUR, MINUTE, SECOND, parse_time, refuse};
+use crate::devswarm::{DAY, HOUR, MINUTE, SECOND, refuse};
 use crate::os::Millis;
+use crate::text::timestamp;
 
 pub const DEFAULT_LIMIT: usize = 2000;
 
@@ -69,7 +70,7 @@ impl Since {
         let day = || Some(text.parse::<NaiveDate>().ok()?.and_time(NaiveTime::MIN));
         let plain = || Some(text.parse::<NaiveDateTime>().ok().or_else(day)?.and_utc().timestamp_millis());
         let index = text.parse().ok().filter(|&index| index >= 0).map(Self::Index);
-        let time = || parse_time(text).or_else(plain).map(Self::Time);
+        let time = || timestamp(text).or_else(plain).map(Self::Time);
         index
             .or_else(time)
             .or_else(|| span(text).ok().map(Self::Ago))

@@ -7,11 +7,11 @@ use chrono::{NaiveDate, NaiveTime};
 use serde_json::json;
 
 use crate::cli::report::{BAD, GOOD, HEADING, PLAIN, Report};
-use crate::host::transcript::timestamp;
 use crate::jev::report::{self, Figures, Filter, Grouping, Verdict};
 use crate::jev::{Jev, days, reminders};
 use crate::os::Millis;
 use crate::text::excerpt;
+use crate::text::timestamp;
 
 #[derive(clap::Args)]
 pub struct Options {

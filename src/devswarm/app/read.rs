@@ -9,8 +9,8 @@ use rusqlite::{Connection, OpenFlags, Row};
 use serde::Deserialize;
 
 use super::{Builder, PullRequest, Repository, Snapshot, Terminal};
-use crate::devswarm::parse_time;
 use crate::os::Millis;
+use crate::text::timestamp;
 
 /// Each table with the columns that are read. Of a column marked `#`, only the length is.
 pub const SCHEMA: [(&str, &str); 5] = [REPOSITORIES, BUILDERS, TERMINALS, PULL_REQUESTS, MESSAGES];
@@ -248,7 +248,7 @@ pub fn each_message(
 
 /// The app writes the epoch for a time that is not set.
 fn time_in(text: &[u8]) -> Option<Millis> {
-    usual_time(text).or_else(|| parse_time(str::from_utf8(text).ok()?)).filter(|&time| time > 0)
+    usual_time(text).or_else(|| timestamp(str::from_utf8(text).ok()?)).filter(|&time| time > 0)
 }
 
 /// `2026-09-24T10:15:00.000Z`, which is read far faster by its fixed places than by the general parser.
@@ -275,7 +275,7 @@ mod tests {
             "2026-02-30T10:15:00.000Z",
             "2026-09-24T10:15:0x.000Z",
         ] {
-            assert_eq!(super::time_in(text.as_bytes()), super::parse_time(text), "{text}");
+            assert_eq!(super::time_in(text.as_bytes()), super::timestamp(text), "{text}");
         }
     }
 }

@@ -8,9 +8,9 @@ use serde::Deserialize;
 
 use super::Report;
 use super::source::{self, BROADCASTS, OldMessage};
-use crate::devswarm::parse_time;
 use crate::devswarm::store::{Draft, EVERYONE, Key, Store, Urgency};
 use crate::os::Millis;
+use crate::text::timestamp;
 
 /// One message, of which there may have been several copies.
 #[derive(Debug)]
@@ -207,7 +207,7 @@ pub fn inbox(id: &str, path: &Path) -> Result<Vec<OldMessage>> {
     }
     let read = |(text, place): (String, u32)| {
         let line: Line = serde_json::from_str(&text).unwrap_or_default();
-        let ts = line.created_at.as_i64().or_else(|| parse_time(line.created_at.as_str()?)).unwrap_or(0);
+        let ts = line.created_at.as_i64().or_else(|| timestamp(line.created_at.as_str()?)).unwrap_or(0);
         let body = line.message.or(Some(text));
         let message = OldMessage {
             workspace_id: id.to_owned(),

@@ -15,9 +15,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::devswarm::identity::digest;
-use crate::devswarm::parse_time;
 use crate::os::json::{self, Object};
 use crate::os::{Millis, files};
+use crate::text::timestamp;
 
 pub const BROADCASTS: &str = "*mesh-broadcast*";
 
@@ -90,7 +90,7 @@ pub struct OldGate {
 /// The two forms disagree on whether a flag is a number and a time is text.
 fn number<'de, D: Deserializer<'de>>(input: D) -> Result<i64, D::Error> {
     let value = Value::deserialize(input)?;
-    let spelled = || value.as_str().and_then(|text| text.parse().ok().or_else(|| parse_time(text)));
+    let spelled = || value.as_str().and_then(|text| text.parse().ok().or_else(|| timestamp(text)));
     Ok(value.as_i64().or(value.as_bool().map(i64::from)).or_else(spelled).unwrap_or(0))
 }
 

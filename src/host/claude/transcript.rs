@@ -8,9 +8,10 @@ use serde_json::value::RawValue;
 
 use super::tools::{failure, prompt, success, text_of, tool};
 use crate::host::payload::shaped;
-use crate::host::transcript::{Entry, Line, timestamp};
+use crate::host::transcript::{Entry, Line};
 use crate::host::{Call, Occasion};
 use crate::os::{Env, files};
+use crate::text::timestamp;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -10,9 +10,10 @@ use serde_json::value::RawValue;
 
 use super::patch;
 use crate::host::payload::shaped;
-use crate::host::transcript::{Entry, Line, timestamp};
+use crate::host::transcript::{Entry, Line};
 use crate::host::{Call, Change, FileEdit, Outcome, Spawn, Status, Tool};
 use crate::os::{Env, files, json};
+use crate::text::timestamp;
 
 #[derive(Deserialize)]
 struct Row<'a> {
