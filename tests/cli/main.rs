@@ -13,5 +13,6 @@ mod ops;
 mod safety;
 mod skills;
 mod status;
+mod switches;
 mod tool;
 mod transcript;

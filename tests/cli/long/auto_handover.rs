@@ -140,3 +140,28 @@ fn needless_advice_to_compact_is_sent_back() {
     write_handover(&home);
     assert_eq!(block("The handover is written. Safe to compact."), None);
 }
+
+#[test]
+fn the_step_and_the_budget_follow_their_settings() {
+    let home = known_window();
+    home.set("autoHandover.nagStepPct", "2");
+    home.set("autoHandover.gateBudgetPct", "1");
+    let session = Transcript::new(&home);
+    at_prompt(session.used(85_000), "Go on.");
+    assert!(at_prompt(session.used(87_000), "Go on.").contains("write a handover now"));
+
+    write_handover(&home);
+    assert!(at_prompt(&session, "More.").contains("over 1% more"));
+}
+
+#[test]
+fn needless_advice_is_judged_by_its_settings() {
+    let home = known_window();
+    let session = Transcript::new(&home);
+    let block = |reply: &str| session.send("compact-advice-guard", stop(reply)).block();
+    session.compacted("manual", 76_000).used(76_000);
+    home.set("guards.compactAdviceRecentTurns", "0");
+    assert_eq!(block("Safe to compact."), None);
+    home.set("guards.compactAdviceMarginPct", "5");
+    assert!(block("Safe to compact.").unwrap().contains("short of 80%"));
+}
