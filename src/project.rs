@@ -1,7 +1,7 @@
 //! The project that a session works in, and our folder there.
 
 use std::fs::{self, OpenOptions};
-use std::io::Write;
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -54,7 +54,7 @@ impl Project {
                 && files::matching(&dir, "*").len() == 1
         };
         match fs::create_dir(&dir) {
-            Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
             Err(_) if !is_half_made() => Ok(()),
             _ => fs::write(&rules, IGNORED),
         }
@@ -92,4 +92,14 @@ impl Project {
             self.append(name, text)
         }
     }
+}
+
+/// Whether a write failed because the project takes none, which is a way to work and no fault.
+pub fn is_unwritable(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| {
+        matches!(
+            error.kind(),
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::NotADirectory
+        )
+    })
 }

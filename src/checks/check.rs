@@ -1,5 +1,7 @@
 //! What a check is, and what it can answer.
 
+use std::fmt::Display;
+
 use anyhow::Result;
 
 use super::Context;
@@ -21,6 +23,11 @@ pub struct Check {
 }
 
 impl Check {
+    /// Advice under the check's name, by which the user can pause it.
+    pub fn advise(&self, text: impl Display) -> Verdict {
+        Verdict::Advise(format!("{}: {text}", self.name))
+    }
+
     pub fn is_paused(&self, skips: &Skips) -> bool {
         match self.class {
             Class::Ordinary => skips.covers(self.name) || skips.covers("all"),
@@ -48,6 +55,9 @@ pub struct Example {
     pub env: &'static [(&'static str, &'static str)],
 }
 
+/// The environment of a main thread that a person attends, for examples.
+pub(super) const ATTENDED: &[(&str, &str)] = &[("CLAUDE_CODE_ENTRYPOINT", "cli")];
+
 impl Example {
     pub const fn of(steps: &'static [Sample<'static>]) -> Self {
         Self { steps, setup: "", env: &[] }
@@ -65,7 +75,7 @@ impl Example {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Verdict {
     Pass,
-    /// Context for the model.
+    /// Context for the model. See [`Check::advise`].
     Advise(String),
     /// A line for the user, which costs the model nothing.
     Tell(String),

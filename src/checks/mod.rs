@@ -17,6 +17,9 @@ pub mod tool;
 mod turn;
 mod upkeep;
 
+use anyhow::anyhow;
+
+use check::ATTENDED;
 pub use check::{Block, Check, Class, Example, Terms, Verdict};
 pub use context::Context;
 
@@ -48,8 +51,16 @@ pub fn find(name: &str) -> Option<&'static Check> {
 
 /// Like [`find`], with an error that lists the names, since agents guess them wrongly.
 pub fn named(name: &str) -> anyhow::Result<&'static Check> {
-    let names = || all().map(|check| check.name).collect::<Vec<_>>().join(", ");
-    find(name).ok_or_else(|| anyhow::anyhow!("there is no check {name:?}; the checks are {}", names()))
+    find(name).ok_or_else(|| {
+        let letters = |name: &str| name.replace(['-', '_'], "").to_lowercase();
+        let names = || all().map(|check| check.name);
+        let close: Vec<_> = names().filter(|known| letters(known).contains(&letters(name))).collect();
+        if close.is_empty() {
+            anyhow!("there is no check {name:?}; the checks are {}", names().collect::<Vec<_>>().join(", "))
+        } else {
+            anyhow!("there is no check {name:?}; did you mean {}?", close.join(", "))
+        }
+    })
 }
 
 /// A command, or other input of the agent's, as a message shows it.

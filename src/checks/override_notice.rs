@@ -5,11 +5,11 @@ use anyhow::Result;
 use super::quoted;
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::host::{Sample, Trigger};
-use crate::shell::Invocation;
+use crate::shell::{Invocation, Syntax};
 
 pub static CHECK: Check = Check {
     name: "override-notice",
-    purpose: "Tells the user when the agent pauses a check or confirms a risky change",
+    purpose: "Tells the user when the agent pauses a check, changes a setting or confirms a risky step",
     triggers: &[Trigger::Shell],
     switch: None,
     class: Class::Notice,
@@ -24,10 +24,18 @@ fn run(ctx: &Context) -> Result<Verdict> {
 }
 
 fn is_override(invocation: &Invocation) -> bool {
-    let has = |wanted: &str| invocation.args().iter().any(|word| word.text == wanted);
-    let overrides = ["skip", "ack", "--confirmed", "uninstall", "solo", "--preset=solo"];
-    invocation.program() == "anti-hall"
-        && overrides.into_iter().any(has)
-        && !has("--help")
-        && !has("--dry-run")
+    if invocation.program() != "anti-hall" {
+        return false;
+    }
+    let args = Syntax::new("--preset").parse(invocation.args());
+    let changes_guards = match (args.operand(0).unwrap_or_default(), args.operand(1)) {
+        ("skip" | "ack" | "uninstall", _)
+        | ("devswarm", Some("skip"))
+        | ("settings", Some("set" | "reset"))
+        | ("jev", Some("enable" | "mode"))
+        | ("auto-handover", Some("off")) => true,
+        ("install", _) => args.value("--preset").is_some_and(|it| it.eq_ignore_ascii_case("solo")),
+        _ => false,
+    };
+    (changes_guards || args.has("--confirmed")) && !args.has("-h --help --dry-run")
 }

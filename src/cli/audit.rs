@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::period::Period;
-use super::report::{BAD, Report, local_time};
+use super::report::{BAD, Report, exit_code, local_time};
+use super::time::Period;
 use crate::audit::{self, Audit};
 use crate::os::Env;
 use crate::text::{counted, excerpt};
@@ -77,6 +77,6 @@ impl AuditVerb {
             ));
         }
         report.json(&audit)?;
-        Ok(ExitCode::from(u8::from(is_named && !is_whole)))
+        Ok(exit_code(is_whole || !is_named))
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::report::Report;
 use crate::os::Env;
 use crate::os::json::{self, Object};
-use crate::settings::{self, Changed, Settings, Spec, keys};
+use crate::settings::{self, Settings, Spec, keys};
 
 #[derive(clap::Args)]
 pub struct AutoHandover {
@@ -59,11 +59,7 @@ impl AutoHandover {
             Some(Action::NagQuiet { minutes }) => &[(quiet, minutes)],
         };
         for (spec, text) in changes {
-            if let Changed::Done { set_aside: Some(path), .. } =
-                settings::change(env, spec, Some(&spec.parse(text)?), false)?
-            {
-                report.warn(format_args!("settings.json did not parse, and is kept as {}", path.display()));
-            }
+            super::settings::save(env, spec, Some(&spec.parse(text)?), false, report)?;
         }
 
         let settings = Settings::load(env);

@@ -1,21 +1,20 @@
 //! `deadly-loop`.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::report::{BAD, HEADING, PLAIN, Report};
+use super::input;
+use super::report::{BAD, HEADING, PLAIN, Report, exit_code};
 use crate::os::{Env, json};
 use crate::review::Target;
 use crate::review::findings::{self, Group, Round, Standing};
 use crate::review::log::{ASK_AT, Log, STOP_AT};
 use crate::text::counted;
 
-const MAX_REPORT_BYTES: u64 = 4 << 20;
+const MAX_REPORT_BYTES: usize = 4 << 20;
 
 #[derive(clap::Subcommand)]
 pub enum DeadlyLoop {
@@ -79,7 +78,7 @@ impl DeadlyLoop {
                     "seatVerdicts": round.seat_verdicts, "groups": round.groups,
                     "log": (!dry_run).then(|| log.path().to_string_lossy().into_owned()),
                 }))?;
-                return Ok(ExitCode::from(u8::from(!round.go)));
+                return Ok(exit_code(round.go));
             }
             Self::Record => {
                 let path = log.record(env)?;
@@ -92,14 +91,8 @@ impl DeadlyLoop {
 }
 
 fn read(file: Option<&Path>) -> Result<String> {
-    let source: Box<dyn Read> = match file {
-        Some(path) => Box::new(File::open(path).with_context(|| format!("cannot read {}", path.display()))?),
-        None => Box::new(io::stdin()),
-    };
-    let mut bytes = Vec::new();
-    let length =
-        source.take(MAX_REPORT_BYTES + 1).read_to_end(&mut bytes).context("cannot read the reports")?;
-    ensure!(length as u64 <= MAX_REPORT_BYTES, "the reports are over 4 MB; shorten the findings");
+    let bytes = input::bytes(file, MAX_REPORT_BYTES)?;
+    ensure!(bytes.len() <= MAX_REPORT_BYTES, "the reports are over 4 MB; shorten the findings");
     Ok(json::well_formed(&bytes).trim_start_matches('\u{feff}').to_owned())
 }
 

@@ -1,18 +1,18 @@
 //! `defect`, which answers in JSON since agents call it.
 
-use std::io::Read;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use super::input;
 use super::report::Report;
 use crate::defects::{self, Refusal, Register, Ruling};
 use crate::os::Env;
 use crate::settings::Settings;
 
-const FILE_BYTES: u64 = 1 << 20;
+const FILE_BYTES: usize = 1 << 20;
 
 #[derive(clap::Subcommand)]
 pub enum DefectVerb {
@@ -136,11 +136,10 @@ impl DefectVerb {
 
 impl Filing {
     fn into_report(self, env: &Env, project: &str) -> Result<defects::Report> {
-        let session = || env.var("CLAUDE_CODE_SESSION_ID").or(env.var("CODEX_SESSION_ID")).map(str::to_owned);
         Ok(defects::Report {
             v: self.v,
             proj: self.proj.unwrap_or_else(|| project.to_owned()),
-            sid: self.sid.or_else(session),
+            sid: self.sid.or_else(|| input::session(env)),
             class: self.class,
             sev: self.sev,
             sym: text_of(self.sym_file)?.or(self.sym).unwrap_or_default(),
@@ -153,10 +152,7 @@ impl Filing {
 
 fn text_of(path: Option<PathBuf>) -> Result<Option<String>> {
     let Some(path) = path else { return Ok(None) };
-    let mut bytes = Vec::new();
-    std::fs::File::open(&path)
-        .and_then(|file| file.take(FILE_BYTES).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
+    let bytes = input::bytes(Some(&path), FILE_BYTES)?;
     ensure!(!bytes.contains(&0), "{} is not text; save it as UTF-8", path.display());
     Ok(Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()))
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use indicatif::HumanBytes;
 use serde_json::json;
 
-use super::report::{BAD, GOOD, NOTABLE, PLAIN, Report};
+use super::report::{BAD, GOOD, NOTABLE, PLAIN, Report, exit_code};
 use crate::checks::{self, Class};
 use crate::doctor::{self, Finding, Level, Outcome, Patient, Repaired, prune};
 use crate::os::Env;
@@ -70,7 +70,7 @@ impl Doctor {
         }
         self.conclude(is_ok, &findings, &repairs, report);
         report.json(&json!({"ok": is_ok, "findings": findings, "repairs": repairs}))?;
-        Ok(ExitCode::from(u8::from(!is_ok)))
+        Ok(exit_code(is_ok))
     }
 
     /// The verdict, in one line.

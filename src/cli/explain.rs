@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 
@@ -19,6 +19,9 @@ pub struct Explain {
     /// The command, as one quoted argument
     #[arg(allow_hyphen_values = true)]
     command: String,
+    // Clap's own error for a command without quotes would not say what is wrong.
+    #[arg(hide = true, allow_hyphen_values = true)]
+    unquoted: Vec<String>,
     /// Who would be running it
     #[arg(long, value_enum, default_value_t = Role::Coordinator)]
     role: Role,
@@ -50,6 +53,10 @@ struct Runs {
 
 impl Explain {
     pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
+        ensure!(
+            self.unquoted.is_empty(),
+            "put the command in quotes, as in `anti-hall explain 'git push -f'`"
+        );
         let payload = Sample::Shell(&self.command).payload("", 0, &std::env::current_dir()?);
         let mut event = host::decode(payload.to_string().as_bytes(), Some(Host::Claude))?;
         event.agent = matches!(self.role, Role::Subagent).then(|| "explain".to_owned());
@@ -79,6 +86,9 @@ impl Explain {
             let notes = through.into_iter().chain(place).collect::<Vec<_>>().join(" ");
             (PLAIN, [format!("  {}", excerpt(&invocation.to_string(), 100)), notes])
         }));
+        if script.invocations.is_empty() {
+            report.line("  no program");
+        }
         if script.unparsed.is_some() {
             report.line("  and perhaps more: the command parses only in part");
         }
@@ -98,6 +108,7 @@ impl Said {
         let check = finding.check.name;
         let (verdict, message) = match &finding.verdict {
             Ok(Verdict::Block(block)) => ("block", hook::block_message(ctx, finding.check, block)),
+            Ok(Verdict::Advise(text)) if text.starts_with(check) => ("advise", text.clone()),
             Ok(Verdict::Advise(text)) => ("advise", format!("{check}: {text}")),
             Ok(Verdict::Tell(text)) => ("tell", format!("{check}: {text}")),
             Ok(_) => ("allow", check.to_owned()),

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::report::{HEADING, PLAIN, Report};
+use super::report::{HEADING, PLAIN, Report, exit_code};
 use crate::flutter::Preflight;
 use crate::host::Host;
 use crate::os::Env;
@@ -32,6 +32,6 @@ impl Flutter {
         report.line(format_args!("\n{HEADING}tier: {}{HEADING:#}", found.tier));
         (1..).zip(&found.steps).for_each(|(number, step)| report.line(format_args!("{number}. {step}")));
         report.json(&found)?;
-        Ok(ExitCode::from(u8::from(found.tier == "blocked")))
+        Ok(exit_code(found.tier != "blocked"))
     }
 }

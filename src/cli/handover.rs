@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::report::Report;
+use super::input;
+use super::report::{Report, exit_code};
 use crate::handover::writing::{self, Cause};
 use crate::handover::{Handover, Shelf, format};
 use crate::os::{Env, paths};
@@ -51,14 +52,12 @@ impl HandoverVerb {
         let is_here = |state: &State| {
             state.carry.cwd.as_ref().is_some_and(|cwd| paths::real(Path::new(cwd)).starts_with(&project.root))
         };
-        let from_client = || {
-            ["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID"]
-                .iter()
-                .find_map(|name| env.var(name))
-                .map(str::to_owned)
-        };
-        let id =
-            self.session.or_else(from_client).or_else(|| session::latest(env, is_here)).unwrap_or_default();
+
+        let id = self
+            .session
+            .or_else(|| input::session(env))
+            .or_else(|| session::latest(env, is_here))
+            .unwrap_or_default();
         let folder = Shelf::new(project, Some(&id), env.now);
         match self.action {
             Action::New { trigger } => {
@@ -105,7 +104,7 @@ impl HandoverVerb {
                     report.line(format_args!("- {fault}"));
                 }
                 report.json(&json!({"ok": faults.is_empty(), "path": handover.path.to_string_lossy(), "faults": faults}))?;
-                Ok(ExitCode::from(u8::from(!faults.is_empty())))
+                Ok(exit_code(faults.is_empty()))
             }
         }
     }

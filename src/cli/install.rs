@@ -9,10 +9,11 @@ use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::json;
 
-use super::report::{BAD, GOOD, HEADING, NOTABLE, Report};
+use super::report::{BAD, GOOD, HEADING, NOTABLE, Report, exit_code};
 use crate::host::Host;
-use crate::install::{self, Plan, Preset};
+use crate::install::{self, Plan, Preset, Step};
 use crate::os::Env;
+use crate::text::counted;
 
 const PRESETS: [[&str; 2]; 3] = [
     ["  team", "The main thread only reads, answers and decides, and it keeps a task list."],
@@ -28,7 +29,7 @@ pub struct Clients {
     /// Only Codex, whether or not it is found
     #[arg(long)]
     codex: bool,
-    /// The links in DIR that each run one check alone. With it, only named clients are changed
+    /// Links in DIR that each run one check alone. A client is then changed only if it is named
     #[arg(long, value_name = "DIR")]
     links: Option<PathBuf>,
     /// List the changes without making them
@@ -64,10 +65,17 @@ impl Part {
     fn show(&self, is_dry_run: bool, report: &mut Report) {
         let Self { name, plan, error } = self;
         report.heading(format_args!("{name}{}", if is_dry_run { " (dry run)" } else { "" }));
-        let steps = plan.steps.iter().map(|step| {
+        // A few dozen files that are ours alone would bury the changes to the user's own.
+        let is_folded = |step: &&Step| !is_dry_run && step.path.ends_with("SKILL.md");
+        let (skills, others): (Vec<_>, Vec<_>) = plan.steps.iter().partition(is_folded);
+        let steps = others.iter().map(|step| {
             let detail = step.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
             (GOOD, [format!("  {}", step.action), format!("{}{detail}", step.path.display())])
         });
+        let steps = steps.chain(skills.first().map(|first| {
+            let dir = first.path.ancestors().nth(2).unwrap_or(&first.path).display();
+            (GOOD, ["  write".to_owned(), format!("{} in {dir}", counted(skills.len(), "skill"))])
+        }));
         let notes = plan.notes.iter().map(|note| (NOTABLE, ["  note".to_owned(), note.clone()]));
         let errors = error.iter().map(|error| (BAD, ["  error".to_owned(), error.clone()]));
         if plan.steps.is_empty() && error.is_none() {
@@ -114,7 +122,7 @@ impl Clients {
         report.line(format_args!("Your settings and logs stay in {}.", env.data_dir().display()));
         let is_ok = parts.iter().all(|part| part.error.is_none());
         report.json(&json!({"ok": is_ok, "dryRun": self.dry_run, "parts": parts}))?;
-        Ok(ExitCode::from(u8::from(!is_ok)))
+        Ok(exit_code(is_ok))
     }
 }
 
@@ -128,7 +136,7 @@ pub fn carry_out_alone(
 ) -> Result<ExitCode> {
     let part = Clients { dry_run, ..Clients::default() }.carry_out(name, Ok(plan), env, report);
     report.json(&json!({"ok": part.error.is_none(), "dryRun": dry_run, "parts": [part]}))?;
-    Ok(ExitCode::from(u8::from(part.error.is_some())))
+    Ok(exit_code(part.error.is_none()))
 }
 
 impl Install {
@@ -143,7 +151,7 @@ impl Install {
 
         let mut parts = Vec::new();
         parts.extend(preset.map(|preset| clients.carry_out("Settings", preset.plan(env), env, report)));
-        for host in hosts {
+        for &host in &hosts {
             let plan = install::install_with(env, host, &binary, preset);
             parts.push(clients.carry_out(host.title(), plan, env, report));
         }
@@ -160,10 +168,13 @@ impl Install {
             super::doctor::summarise(&tests, report);
         }
         let is_ok = crate::doctor::is_healthy(&tests) && parts.iter().all(|part| part.error.is_none());
+        if is_ok && !clients.dry_run && !hosts.is_empty() {
+            report.line(closing(env, &hosts));
+        }
         report.json(&json!({
             "ok": is_ok, "dryRun": clients.dry_run, "preset": preset, "parts": parts, "selfTests": tests,
         }))?;
-        Ok(ExitCode::from(u8::from(!is_ok)))
+        Ok(exit_code(is_ok))
     }
 
     /// `None` leaves the settings alone.
@@ -182,6 +193,19 @@ impl Install {
         }
         Ok(preset)
     }
+}
+
+/// The last line, so that nobody leaves believing that a client is guarded when it is not.
+fn closing(env: &Env, hosts: &[Host]) -> String {
+    let unguarded = hosts.iter().filter(|&&host| !install::obstacles(env, host).is_empty());
+    let titles: Vec<_> = unguarded.map(|host| host.title()).collect();
+    if titles.is_empty() {
+        return "Ready. Restart any session that is open.".to_owned();
+    }
+    format!(
+        "{NOTABLE}Not ready in {}:{NOTABLE:#} do what the notes above say, then restart it.",
+        titles.join(" and ")
+    )
 }
 
 /// Enter alone gives `default`, and the end of input gives `None`.

@@ -14,11 +14,11 @@ mod explain;
 mod flutter;
 mod handover;
 mod hook;
+mod input;
 mod install;
 mod jev;
 mod log;
 mod models;
-mod period;
 mod phase;
 mod reaper;
 mod refresh;
@@ -28,6 +28,7 @@ mod ship_it;
 mod skip;
 mod stats;
 mod statusline;
+mod time;
 mod trust;
 mod update;
 mod watchdog;
@@ -45,7 +46,11 @@ use report::Report;
 
 /// Makes a coding agent prove its claims, and stops it from destroying work.
 #[derive(Parser)]
-#[command(name = "anti-hall", version)]
+#[command(
+    name = "anti-hall",
+    version,
+    after_help = "Start with `anti-hall install`. If a check is wrong, `anti-hall skip CHECK` pauses it."
+)]
 pub struct Cli {
     /// Print JSON instead of text
     #[arg(long, global = true)]
@@ -71,7 +76,7 @@ enum Verb {
     /// Show what the checks would have caught in past sessions
     Audit(audit::AuditVerb),
     /// Show how often each check fired, was obeyed and was skipped
-    Stats(period::Period),
+    Stats(time::Period),
     /// Show what the checks have done
     Log(log::Log),
     /// Show and change settings
@@ -89,7 +94,7 @@ enum Verb {
     Phase(phase::PhaseVerb),
     /// List the agents whose heartbeat has stopped
     AgentWatchdog(watchdog::Watchdog),
-    /// Show which model takes which work and which seat of a review
+    /// Show which model to use for each kind of work and for each reviewer
     Models(models::Models),
     /// Check PLAN.md, and track its phases
     ShipIt(ship_it::ShipIt),
@@ -98,7 +103,7 @@ enum Verb {
     DeadlyLoop(deadly_loop::DeadlyLoop),
     /// Show how much of a running Flutter app an agent could see and drive
     Flutter(flutter::Flutter),
-    /// Note the first run, and list the checks that are off
+    /// List the checks that are off, and record the first run
     Activate(activate::Activate),
     /// Renew a cached answer. Hooks and the statusline start it detached
     #[command(name = crate::cache::VERB, hide = true)]
@@ -121,7 +126,7 @@ enum Verb {
     Reaper(reaper::ReaperVerb),
     /// Print shell completions or the man page
     Completions(completions::Completions),
-    /// Call one block at the end of a turn a false alarm
+    /// Dismiss one block at the end of a turn as a false alarm
     Ack(skip::Ack),
     /// Answer one event from stdin. A check's name in place of `hook` runs that check alone
     Hook(hook::Usage),

@@ -82,6 +82,10 @@ impl Report {
     }
 }
 
+pub fn exit_code(is_ok: bool) -> ExitCode {
+    if is_ok { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
 pub fn local_time(time: Millis) -> String {
     let local = DateTime::from_timestamp_millis(time).map(|time| time.with_timezone(&Local));
     local.map(|time| time.format("%Y-%m-%d %H:%M:%S").to_string()).unwrap_or_default()

@@ -33,7 +33,10 @@ enum Action {
         section: Option<String>,
     },
     /// Print one setting
-    Get { key: String },
+    Get {
+        /// Such as guards.claimGuard
+        key: String,
+    },
     /// Save a value in settings.json
     Set {
         key: String,
@@ -70,7 +73,7 @@ fn shown(value: &Value) -> String {
     }
 }
 
-fn load<'a>(env: &'a Env, report: &mut Report) -> Settings<'a> {
+pub fn load<'a>(env: &'a Env, report: &mut Report) -> Settings<'a> {
     let settings = Settings::load(env);
     if let Some(problem) = &settings.problem {
         report.warn(format_args!("{problem}; it is ignored"));
@@ -117,7 +120,7 @@ fn show(env: &Env, all: bool, only: Option<&str>, report: &mut Report) -> Result
     if only.is_none() {
         let fixed: Vec<_> =
             checks::all().filter(|check| check.switch.is_none()).map(|check| check.name).collect();
-        report.line(format_args!("Checks with no switch: {}.", fixed.join(", ")));
+        report.line(format_args!("Checks with no switch of their own: {}.", fixed.join(", ")));
     }
     report.json(&sections)?;
     Ok(ExitCode::SUCCESS)
@@ -146,20 +149,13 @@ fn change(
     is_confirmed: bool,
     report: &mut Report,
 ) -> Result<ExitCode> {
-    let ((effective, source), set_aside) = match settings::change(env, spec, value, is_confirmed)? {
-        Changed::Done { effective, set_aside } => (effective, set_aside),
+    let effective = match save(env, spec, value, is_confirmed, report)? {
+        Changed::Done { effective: (effective, _), .. } => effective,
         Changed::NeedsConfirmation(consequence) => return ask_to_confirm(consequence, report),
     };
-    if let Some(path) = set_aside {
-        report.warn(format_args!("settings.json did not parse, and is kept as {}", path.display()));
-    }
     match value {
         Some(value) => report.line(format_args!("{} = {}", spec.name, shown(value))),
         None => report.line(format_args!("{} reset -> {}", spec.name, shown(&effective))),
-    }
-    if value.is_some() && source == Source::Env {
-        let variables = spec.variables().collect::<Vec<_>>().join(" or ");
-        report.warn(format_args!("{variables} is set, and keeps it at {}", shown(&effective)));
     }
     let (section, key) = spec.section_and_key();
     report
@@ -167,9 +163,34 @@ fn change(
     Ok(ExitCode::SUCCESS)
 }
 
+/// Changes a setting, and warns of a file that was set aside and of a variable that outranks the new value.
+pub fn save(
+    env: &Env,
+    spec: &Spec,
+    value: Option<&Value>,
+    is_confirmed: bool,
+    report: &mut Report,
+) -> Result<Changed> {
+    let changed = settings::change(env, spec, value, is_confirmed)?;
+    if let Changed::Done { effective: (effective, source), set_aside } = &changed {
+        if let Some(path) = set_aside {
+            report.warn(format_args!("settings.json did not parse, and is kept as {}", path.display()));
+        }
+        if value.is_some() && *source == Source::Env {
+            let variables = spec.variables().collect::<Vec<_>>().join(" or ");
+            let variables = if variables.is_empty() { "a variable" } else { &variables };
+            report.warn(format_args!("{variables} is set, and keeps it at {}", shown(effective)));
+        }
+    }
+    Ok(changed)
+}
+
+pub fn confirmation_request(consequence: &str) -> String {
+    format!("nothing was changed: {consequence}. if the user accepts that, repeat with --confirmed.")
+}
+
 pub fn ask_to_confirm(consequence: &str, report: &mut Report) -> Result<ExitCode> {
-    let warning =
-        format!("nothing was changed: {consequence}. if the user accepts that, repeat with --confirmed.");
+    let warning = confirmation_request(consequence);
     report.line(&warning);
     report.json(&json!({"ok": false, "needsConfirmation": true, "warning": warning}))?;
     Ok(ExitCode::FAILURE)

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::report::{BAD, GOOD, NOTABLE, PLAIN, Report};
+use super::report::{BAD, GOOD, NOTABLE, PLAIN, Report, exit_code};
 use crate::os::{Env, files};
 use crate::plan::state::{Entry, Folder, Gate, State, Status};
 use crate::plan::{self, Phase, Plan, check};
@@ -141,5 +141,5 @@ fn show_state(plan: &Plan, folder: &Folder, state: &State, report: &mut Report) 
         "ok": is_current, "slug": folder.slug, "planChanged": !is_current, "phases": state.phases, "next": next,
         "escalations": state.escalations, "decisions": folder.decisions().to_string_lossy(),
     }))?;
-    Ok(ExitCode::from(u8::from(!is_current)))
+    Ok(exit_code(is_current))
 }

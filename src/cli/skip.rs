@@ -18,6 +18,9 @@ pub struct Skip {
     /// For how many minutes
     #[arg(long, default_value_t = 15.0, value_name = "MINUTES", allow_negative_numbers = true)]
     ttl: f64,
+    /// End its pause now
+    #[arg(long, conflicts_with = "ttl")]
+    end: bool,
 }
 
 impl Skip {
@@ -30,7 +33,8 @@ impl Skip {
         );
         let length = Duration::try_from_secs_f64(self.ttl * 60.0).ok().filter(|length| !length.is_zero());
         let until = length.and_then(|length| env.now.checked_add(length.as_millis().try_into().ok()?));
-        let until = until.context("--ttl takes a positive number of minutes")?;
+        let until =
+            if self.end { env.now } else { until.context("--ttl takes a positive number of minutes")? };
         Skips::add(env, name, until)?;
         Ok((name, until))
     }
@@ -38,7 +42,11 @@ impl Skip {
     pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
         let (name, until) = self.pause(env)?;
         let what = if name == "all" { "every check but the safety guards" } else { name };
-        report.line(format_args!("{what} is paused until {}", local_time(until)));
+        if self.end {
+            report.line(format_args!("the pause of {name} is over"));
+        } else {
+            report.line(format_args!("{what} is paused until {}", local_time(until)));
+        }
         report.json(&json!({"ok": true, "check": name, "until": until}))?;
         Ok(ExitCode::SUCCESS)
     }
@@ -46,6 +54,7 @@ impl Skip {
 
 #[derive(clap::Args)]
 pub struct Ack {
+    /// The check that blocked
     check: String,
     /// As the check's message gave it
     signature: String,

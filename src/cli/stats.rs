@@ -4,18 +4,19 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::period::Period;
 use super::report::{HEADING, PLAIN, Report};
+use super::time::Period;
 use crate::hook::{log, stats};
 use crate::os::Env;
 use crate::text::excerpt;
 
 pub fn run(period: &Period, env: &Env, report: &mut Report) -> Result<ExitCode> {
     let mut decisions = log::read(env)?;
+    let is_first_use = decisions.is_empty();
     decisions.retain(|decision| decision.at >= period.start(env));
     let tallies = stats::tally(&decisions);
     if tallies.is_empty() {
-        report.line("No decisions yet. A check that passes is not logged.");
+        report.line(super::log::nothing_found(is_first_use));
     } else {
         let heading =
             ["check", "fired", "blocked", "obeyed", "skipped", "failed", "bytes"].map(str::to_owned);

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::report::{GOOD, NOTABLE, Report};
+use super::report::{GOOD, NOTABLE, Report, exit_code};
+use super::settings::confirmation_request;
 use crate::allow::{AllowFile, Kind};
 use crate::os::{Env, paths};
 use crate::project::Project;
@@ -67,15 +68,13 @@ impl Trust {
                 Kind::Commands => "run the matching commands",
                 Kind::Edits => "change the matching files",
             };
-            let warning = format!(
-                "nothing was changed: the main thread will {consequence} itself in this project. \
-                 if the user accepts that, repeat with --confirmed."
-            );
+            let warning =
+                confirmation_request(&format!("the main thread will {consequence} itself in this project"));
             report.line(&warning);
             (result["needsConfirmation"], result["warning"]) = (true.into(), warning.into());
         }
         report.json(&result)?;
-        Ok(if self.confirmed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(exit_code(self.confirmed))
     }
 }
 

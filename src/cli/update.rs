@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use super::report::Report;
+use super::report::{Report, exit_code};
 use crate::doctor::{self, Patient};
 use crate::os::{Env, process};
 use crate::settings::{Settings, keys};
@@ -66,7 +66,7 @@ impl Update {
                 Err(error) => format!("{VERSION} stays in place: {error:#}"),
             });
         }
-        Ok(ExitCode::from(u8::from(outcome.is_err())))
+        Ok(exit_code(outcome.is_ok()))
     }
 
     /// Fills in `summary` as far as it gets, and returns what to tell a person.

@@ -9,7 +9,7 @@ use super::Level::{Fail, Note, Ok as Fine, Warn};
 use super::{Finding, Patient, Repair};
 use crate::host::claude::wiring::PLUGIN_ID;
 use crate::host::{Host, claude, codex};
-use crate::install::{self, Plan, statusline};
+use crate::install::{self, Plan, installed_binary, statusline};
 use crate::os::json::{self, Object};
 use crate::os::{Env, files};
 use crate::project::Project;
@@ -17,13 +17,6 @@ use crate::settings::Settings;
 use crate::text::{counted, excerpt};
 use crate::update::VERSION;
 use crate::versions;
-
-pub fn installed_binary(env: &Env, host: Host) -> Result<Option<PathBuf>> {
-    match host {
-        Host::Claude => install::claude::installed_binary(env),
-        Host::Codex => install::codex::installed_binary(env),
-    }
-}
 
 /// The clients whose hooks call a program that can be run, each with that program.
 pub fn wired(env: &Env) -> Vec<(Host, PathBuf)> {
@@ -91,8 +84,7 @@ fn wiring(patient: &Patient, host: Host, is_any_wired: bool) -> Vec<Finding> {
         }
         _ => [Fine.of(title, calls)].into_iter().chain(staleness(env, host, &binary, &remedy)).collect(),
     };
-    let obstacles = if host == Host::Claude { install::claude::obstacles } else { install::codex::obstacles };
-    findings.extend(obstacles(env).into_iter().map(|text| Fail.of(title, text)));
+    findings.extend(install::obstacles(env, host).into_iter().map(|text| Fail.of(title, text)));
     findings
 }
 

@@ -3,7 +3,7 @@
 use std::env::consts::{ARCH, OS};
 
 use super::Level::{Fail, Note, Ok as Fine, Warn};
-use super::{Finding, Patient, Repair};
+use super::{Finding, Patient, Repair, settings_file};
 use crate::checks::{self, Check, Class};
 use crate::hook::log::{self, Action};
 use crate::jev::reminders;
@@ -22,14 +22,7 @@ pub fn examine(patient: &Patient, settings: &Settings) -> Vec<Finding> {
     if env.which("git").is_none() {
         findings.push(Fail.of("git", "it is not on PATH, and the guards ask it; install it"));
     }
-    let problem = settings.problem.as_ref();
-    findings.extend(
-        problem.map(|cause| Fail.of("settings", format!("{cause}; the defaults apply until you mend it"))),
-    );
-    findings.extend(
-        Skips::problem(env)
-            .map(|cause| Warn.of("skips", format!("{cause:#}; nothing is paused until you mend it"))),
-    );
+    findings.extend(settings_file::examine(env, settings));
     let skips = Skips::load(env);
     findings.extend(checks::all().filter_map(|check| silence(env, settings, &skips, check)));
     findings.extend([state(env), hook_errors(env), jev_reviews(env, settings)].into_iter().flatten());

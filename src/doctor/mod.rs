@@ -9,6 +9,7 @@ mod project;
 pub mod prune;
 mod repair;
 mod self_test;
+mod settings_file;
 mod settle;
 mod units;
 

@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
+use anyhow::Result;
+
 use super::Level::Warn;
 use super::{Finding, Patient, Repair};
 use crate::allow;
 use crate::checks::safety::HANDOVER_PATHSPECS;
 use crate::checks::tool::gitignore_hint;
 use crate::git::Repo;
+use crate::install::Plan;
 use crate::os::{Env, files};
 use crate::project::Project;
 use crate::settings::Settings;
@@ -34,6 +37,13 @@ pub fn examine(patient: &Patient, _: &Settings) -> Vec<Finding> {
         findings.push(Warn.of("handovers", text));
     }
     findings
+}
+
+pub fn ignore_our_folder(Patient { env, cwd, .. }: &Patient) -> Result<()> {
+    let (project, mut plan) = (Project::around(cwd, env), Plan::default());
+    // To git a link is no directory.
+    plan.exclude(env, &project.root, if project.dir().is_symlink() { ".anti-hall" } else { ".anti-hall/" })?;
+    plan.apply(env)
 }
 
 fn tracked_handovers(env: &Env, root: &Path) -> Option<Finding> {

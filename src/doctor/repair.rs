@@ -1,4 +1,4 @@
-//! The repairs that are safe to make unasked once the user has said `--repair`. None deletes or ends anything.
+//! What `--repair` may do. No repair deletes or ends anything.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -7,12 +7,11 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Finding, Patient, clients, mesh, units};
-use crate::checks::tool::gitignore_hint;
+use super::{Finding, Patient, clients, mesh, project, units};
+
 use crate::host::Host;
 use crate::install::{self, statusline};
 use crate::migrations;
-use crate::project::Project;
 use crate::statusline::base::Base;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,7 +54,7 @@ impl Repair {
             Self::Wire(host) => install::install(env, *host, binary)?.apply(env),
             Self::Refresh(host, wired) => clients::refresh(env, *host, wired)?.apply(env),
             Self::Statusline(scope) => statusline::install(env, cwd, *scope, Base::Whole, binary)?.apply(env),
-            Self::Ignore => gitignore_hint::repair(env, &Project::around(cwd, env)).map(drop),
+            Self::Ignore => project::ignore_our_folder(patient),
             Self::Migrate(name) => {
                 let mut due = migrations::unstamped(env).into_iter().filter(|it| it.name == *name);
                 due.try_for_each(|migration| migration.run(env, Duration::MAX).map(drop))

@@ -48,7 +48,7 @@ pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result
         );
     }
     for (path, text) in skills::CLAUDE_FILES {
-        plan.write(dir.join(path), (*text).to_owned());
+        plan.write(dir.join(path), *text);
     }
     plan.steps.append(&mut settings_plan.steps);
     plan.notes.extend(edited.err().map(|error| format!("{error:#}; it was left alone")));

@@ -75,10 +75,7 @@ pub fn open_mesh(env: &Env) -> Result<Plan> {
     let wanted = [("sandbox_workspace_write.writable_roots", json!(dir.to_string_lossy()))];
     let (mut plan, mut receipt) = (Plan::default(), Receipt::read(&receipt_file(env))?);
     // The sandbox can open only a folder that exists.
-    plan.write(
-        dir.join("README"),
-        "Mail between agents. Read it with `anti-hall devswarm inbox`.\n".to_owned(),
-    );
+    plan.write(dir.join("README"), "Mail between agents. Read it with `anti-hall devswarm inbox`.\n");
     client_settings::edit::<DocumentMut>(&mut plan, wiring::config_file(env), &mut receipt, &wanted, &[])?;
     if !receipt.added_settings.is_empty() {
         plan.write(receipt_file(env), receipt.text());

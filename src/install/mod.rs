@@ -9,7 +9,7 @@ mod preset;
 mod receipt;
 pub mod statusline;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -44,6 +44,22 @@ pub fn uninstall(env: &Env, host: Host) -> Result<Plan> {
     match host {
         Host::Claude => claude::uninstall(env),
         Host::Codex => codex::uninstall(env),
+    }
+}
+
+/// The program that a client's installed hooks call.
+pub fn installed_binary(env: &Env, host: Host) -> Result<Option<PathBuf>> {
+    match host {
+        Host::Claude => claude::installed_binary(env),
+        Host::Codex => codex::installed_binary(env),
+    }
+}
+
+/// What would keep a client's installed hooks from running, each with its remedy.
+pub fn obstacles(env: &Env, host: Host) -> Vec<String> {
+    match host {
+        Host::Claude => claude::obstacles(env),
+        Host::Codex => codex::obstacles(env),
     }
 }
 

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::client_settings::Document;
+use crate::git::Git;
 use crate::os::{Env, files};
 use crate::settings::{self, Spec};
 
@@ -32,7 +33,7 @@ pub struct Step {
 
 #[derive(Debug)]
 enum Effect {
-    Write(String),
+    Write(Vec<u8>),
     CopyOf(PathBuf),
     LinkTo(PathBuf),
     Setting(&'static Spec, Option<Value>),
@@ -58,13 +59,30 @@ impl Plan {
         }
     }
 
-    pub fn write(&mut self, path: PathBuf, text: String) {
+    pub fn write(&mut self, path: PathBuf, content: impl Into<Vec<u8>>) {
+        let content = content.into();
         let action = match fs::read(&path) {
-            Ok(present) if present == text.as_bytes() => return,
+            Ok(present) if present == content => return,
             Ok(_) => "update",
             Err(_) => "create",
         };
-        self.push(action, path, Effect::Write(text));
+        self.push(action, path, Effect::Write(content));
+    }
+
+    /// Has git ignore `rule` in the repository at `root`, without changing a tracked file.
+    pub fn exclude(&mut self, env: &Env, root: &Path, rule: &str) -> Result<()> {
+        let Some(path) = Git::new(env, root).exclude_file()? else { return Ok(()) };
+        let mut bytes = match fs::read(&path) {
+            Err(error) if files::is_absent(&error) => Vec::new(),
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        if !String::from_utf8_lossy(&bytes).lines().any(|line| line.trim() == rule) {
+            bytes.extend(bytes.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
+            bytes.extend(format!("{rule}\n").bytes());
+            self.write(path, bytes);
+            self.describe_last(format!("ignores {rule}"));
+        }
+        Ok(())
     }
 
     /// Keeps a copy of a file of the user's as it was before we first changed it.
@@ -80,7 +98,7 @@ impl Plan {
         let (backup, text) = (backup_of(&path), content.text());
         match fs::read_to_string(&backup) {
             Ok(original) if D::read(&backup).is_ok_and(|it| it.text() == text) => {
-                self.push("restore", path, Effect::Write(original));
+                self.push("restore", path, Effect::Write(original.into()));
                 self.remove(backup);
             }
             Err(_) if text == D::default().text() && !path.is_symlink() => self.remove(path),
@@ -140,7 +158,7 @@ fn is_link_to(path: &Path, target: &Path) -> bool {
 impl Step {
     fn apply(&self, env: &Env) -> Result<()> {
         match &self.effect {
-            Effect::Write(text) => files::replace_users(&self.path, text.as_bytes())?,
+            Effect::Write(bytes) => files::replace_users(&self.path, bytes)?,
             Effect::CopyOf(source) => files::copy(source, &self.path)?,
             Effect::LinkTo(target) => {
                 fs::create_dir_all(self.path.parent().unwrap_or(Path::new(".")))?;

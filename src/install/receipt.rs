@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -21,9 +21,8 @@ pub struct Receipt {
 
 impl Receipt {
     pub fn read(path: &Path) -> Result<Self> {
-        let receipt: Self = json::read(path)?;
-        ensure!(receipt.version <= VERSION, "a newer anti-hall wrote {}; use that one", path.display());
-        Ok(Self { version: VERSION, ..receipt })
+        json::ensure_version(path, VERSION)?;
+        Ok(Self { version: VERSION, ..json::read(path)? })
     }
 
     pub fn text(&self) -> String {

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Plan;
-use crate::git::{Git, Repo};
+use crate::git::Repo;
 use crate::host::claude::wiring;
 use crate::os::json::{self, Object};
 use crate::os::{Env, files};
@@ -64,13 +64,8 @@ impl Record {
     }
 
     fn read(env: &Env) -> Result<Self> {
-        let record: Self = json::read(&Self::path(env))?;
-        ensure!(
-            record.version <= VERSION,
-            "a newer anti-hall wrote {}; use that one",
-            Self::path(env).display()
-        );
-        Ok(Self { version: VERSION, ..record })
+        json::ensure_version(&Self::path(env), VERSION)?;
+        Ok(Self { version: VERSION, ..json::read(&Self::path(env))? })
     }
 
     fn save(&self, env: &Env, plan: &mut Plan) {
@@ -115,8 +110,9 @@ pub fn install(env: &Env, cwd: &Path, scope: Scope, base: Base, binary: &Path) -
     let mut settings: Object = json::read(&path)?;
     let present = settings.get(KEY).cloned().unwrap_or_default();
     let mut plan = Plan::default();
-    if scope == Scope::Project {
-        ignore_local_settings(env, &files.root, &mut plan)?;
+    if scope == Scope::Project && Repo::at(&files.root).is_some() {
+        // The file holds this machine's path, and so does its backup.
+        plan.exclude(env, &files.root, &format!("/{LOCAL_FILE}*"))?;
     }
 
     if our_binary(&present).as_deref() != Some(Path::new(binary)) {
@@ -168,19 +164,6 @@ fn keep_as_base(env: &Env, base: Base, command: &str, plan: &mut Plan) {
                 .to_owned(),
         ),
     }
-}
-
-/// The file holds this machine's path. `info/exclude` hides it and its backup without changing a tracked file.
-fn ignore_local_settings(env: &Env, root: &Path, plan: &mut Plan) -> Result<()> {
-    let Some(repo) = Repo::at(root) else { return Ok(()) };
-    let Some(exclude) = Git::new(env, &repo.root).exclude_file()? else { return Ok(()) };
-    let (text, pattern) = (files::read_text(&exclude)?.unwrap_or_default(), format!("/{LOCAL_FILE}*"));
-    if !text.lines().any(|line| line.trim() == pattern) {
-        let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-        plan.write(exclude, format!("{text}{gap}{pattern}\n"));
-        plan.describe_last(format!("ignores {LOCAL_FILE}"));
-    }
-    Ok(())
 }
 
 pub fn uninstall(env: &Env, cwd: &Path, scope: Scope, purges_base: bool) -> Result<Plan> {

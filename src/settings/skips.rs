@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::store;
@@ -18,21 +18,36 @@ fn path(env: &Env) -> PathBuf {
     env.data_dir().join("skip.json")
 }
 
+/// Milliseconds since the epoch, in quotes or not.
+fn time(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|time| time.is_finite())
+}
+
 impl Skips {
     /// A file that does not parse pauses nothing.
     pub fn load(env: &Env) -> Self {
         Self { until: json::read(&path(env)).unwrap_or_default(), now: env.now }
     }
 
-    /// Why the file pauses nothing, if it does not parse.
+    /// What in the file pauses nothing, and why.
     pub fn problem(env: &Env) -> Option<anyhow::Error> {
-        json::read::<Object>(&path(env)).err()
+        let check = || {
+            for (name, until) in json::read::<Object>(&path(env))? {
+                ensure!(
+                    time(&until).is_some(),
+                    "{name:?} in {} has no time in milliseconds",
+                    path(env).display()
+                );
+            }
+            Ok(())
+        };
+        check().err()
     }
 
     pub fn covers(&self, name: &str) -> bool {
         #[expect(clippy::cast_precision_loss, reason = "times are far below 2^53")]
         let now = self.now as f64;
-        self.until.get(name).and_then(Value::as_f64).is_some_and(|until| until > now)
+        self.until.get(name).and_then(time).is_some_and(|until| until > now)
     }
 
     pub fn add(env: &Env, name: &str, until: Millis) -> Result<()> {

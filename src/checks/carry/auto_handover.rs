@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{NEARLY_FULL, WINDOW};
+use super::{NEARLY_FULL, SLACK_MS, WINDOW};
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::handover::{Fill, Handover, Shelf, format};
 use crate::host::{Host, Sample, Trigger};
@@ -81,7 +81,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
     Ok(match message {
         None => Verdict::Pass,
         Some((fact, action)) if ctx.event.stop().is_some() => Verdict::block(fact, action),
-        Some((fact, action)) => Verdict::Advise(format!("auto-handover: {fact} {action}")),
+        Some((fact, action)) => CHECK.advise(format!("{fact} {action}")),
     })
 }
 
@@ -142,8 +142,7 @@ impl Adviser<'_, '_> {
     fn follow_up(&self, alarm: &mut Alarm) -> Option<Message> {
         let settings = self.ctx.settings();
         let (now, percent) = (self.ctx.env.now, self.fill.percent);
-        // File times are coarser than the clock.
-        let handover = self.shelf.own().filter(|it| it.written + 1000 >= alarm.raised_at);
+        let handover = self.shelf.own().filter(|it| it.written + SLACK_MS >= alarm.raised_at);
         if let Some(handover) =
             handover.as_ref().filter(|it| alarm.baseline.is_none_or(|(written, _)| written != it.written))
         {

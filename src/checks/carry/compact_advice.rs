@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{NEARLY_FULL, WINDOW};
+use super::{NEARLY_FULL, SLACK_MS, WINDOW};
 use crate::checks::{Check, Class, Context, Example, Terms, Verdict};
 use crate::evidence::prose::{self, Stance};
 use crate::handover::Fill;
@@ -29,7 +29,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
     let (state, settings) = (ctx.session(), ctx.settings());
     // Auto-handover and the handover skill both ask for these very words.
     if state.carry.alarm.is_some()
-        || ctx.shelf().own().is_some_and(|it| it.written + 1000 >= state.turn.began)
+        || ctx.shelf().own().is_some_and(|it| it.written + SLACK_MS >= state.turn.began)
     {
         return Ok(Verdict::Pass);
     }

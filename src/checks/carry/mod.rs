@@ -7,6 +7,10 @@ pub mod snapshot;
 
 use super::Context;
 use crate::handover::Shelf;
+use crate::os::Millis;
+
+/// File times are coarser than the clock.
+pub(super) const SLACK_MS: Millis = 1000;
 
 impl Context<'_> {
     pub(super) fn shelf(&self) -> Shelf {

@@ -72,7 +72,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
         }
         _ => return Ok(Verdict::Pass),
     };
-    Ok(Verdict::Advise(format!("handover-resume: {text}")))
+    Ok(CHECK.advise(text))
 }
 
 fn files_read(ctx: &Context) -> Vec<PathBuf> {

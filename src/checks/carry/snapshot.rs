@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::handover::snapshot;
 use crate::host::{Sample, Trigger};
+use crate::project;
 use crate::settings::keys;
 
 pub static CHECK: Check = Check {
@@ -25,6 +26,10 @@ fn run(ctx: &Context) -> Result<Verdict> {
     if ctx.event.agent.is_some() || ctx.is_paused(&CHECK) {
         return Ok(Verdict::Pass);
     }
-    let path = snapshot::write(&ctx.shelf(), ctx.event, &ctx.session().tasks, ctx.env)?;
-    Ok(Verdict::Record(path.display().to_string()))
+    match snapshot::write(&ctx.shelf(), ctx.event, &ctx.session().tasks, ctx.env) {
+        Err(error) if project::is_unwritable(&error) => {
+            Ok(Verdict::Tell(format!("no snapshot was saved before compaction: {error:#}.")))
+        }
+        path => Ok(Verdict::Record(path?.display().to_string())),
+    }
 }

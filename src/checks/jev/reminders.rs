@@ -2,12 +2,10 @@
 
 use anyhow::Result;
 
-use crate::checks::{Check, Class, Context, Example, Verdict};
+use crate::checks::{ATTENDED, Check, Class, Context, Example, Verdict};
 use crate::devswarm;
 use crate::host::{Role, Sample, Trigger};
 use crate::jev::reminders;
-
-const ATTENDED: &[(&str, &str)] = &[("CLAUDE_CODE_ENTRYPOINT", "cli")];
 
 pub static CHECK: Check = Check {
     name: "jev-reminders",

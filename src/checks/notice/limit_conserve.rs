@@ -43,6 +43,6 @@ fn run(ctx: &Context) -> Result<Verdict> {
     } else {
         return Ok(Verdict::Pass);
     };
-    let text = format!("{}: {fact}. {}", CHECK.name, if is_claude { CLAUDE_REMEDY } else { CODEX_REMEDY });
-    Ok(if ctx.is_due(CHECK.name, &text) { Verdict::Advise(text) } else { Verdict::Pass })
+    let text = format!("{fact}. {}", if is_claude { CLAUDE_REMEDY } else { CODEX_REMEDY });
+    Ok(if ctx.is_due(CHECK.name, &text) { CHECK.advise(text) } else { Verdict::Pass })
 }

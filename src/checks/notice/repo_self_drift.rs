@@ -41,11 +41,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
     if findings.is_empty() {
         return Ok(Verdict::Pass);
     }
-    Ok(Verdict::Advise(format!(
-        "{}: {}. tell the user, and offer to fix it.",
-        CHECK.name,
-        findings.join("; ")
-    )))
+    Ok(CHECK.advise(format!("{}. tell the user, and offer to fix it.", findings.join("; "))))
 }
 
 fn read(root: &Path, name: &str) -> String {

@@ -15,7 +15,7 @@ pub static CHECK: Check = Check {
     triggers: &[Trigger::AfterShell],
     switch: Some(&keys::FAILURE_ROOT_CAUSE_NUDGE.spec),
     class: Class::Ordinary,
-    fires: Example::of(&[Sample::Ran { command: "make", output: "", exit_code: 2 }]),
+    fires: Example::of(&[Sample::Ran { command: "make", output: "Error 1", exit_code: 2 }]),
     passes: Example::of(&[Sample::Ran { command: "grep needle notes.txt", output: "", exit_code: 1 }]),
     run,
 };

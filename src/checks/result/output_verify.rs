@@ -62,8 +62,6 @@ fn run(ctx: &Context) -> Result<Verdict> {
     // Durations differ from run to run, and the counts do not.
     let counts: Vec<_> = reports.iter().map(|it| (it.outcome, it.passed, it.failed)).collect();
     let is_news = ctx.state().is_news_this_turn(ctx.event.agent.as_deref(), &format!("{counts:?}"));
-    let advice = format!(
-        "output-verify-guard: this run shows {signs}. report the real counts; it is not a clean pass."
-    );
-    Ok(if is_news { Verdict::Advise(advice) } else { Verdict::Pass })
+    let advice = format!("this run shows {signs}. report the real counts; it is not a clean pass.");
+    Ok(if is_news { CHECK.advise(advice) } else { Verdict::Pass })
 }

@@ -43,8 +43,8 @@ fn run(ctx: &Context) -> Result<Verdict> {
         return Ok(Verdict::Pass);
     }
     drop(state);
-    let nudge = Verdict::Advise(format!(
-        "codex-nudge: {files} changed with no second opinion. a review by `codex:codex-rescue` is optional."
+    let nudge = CHECK.advise(format!(
+        "{files} changed with no second opinion. a review by `codex:codex-rescue` is optional."
     ));
     if ctx.jev_overrules(&CHECK, &CODEX_NUDGE_SUBSTANTIAL, &nudge, || [ctx.account_of_work()]) {
         return Ok(Verdict::Pass);

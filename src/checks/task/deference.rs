@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
+use semver::Version;
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::checks::Context;
 use crate::host::claude::wiring;
+use crate::loose::Moment;
 use crate::os::json::{self, Object};
 use crate::os::{Millis, minutes};
 use crate::settings::keys;
-use crate::text::timestamp;
+use crate::update::VERSION;
 
 const OMC_MODES: &str = "ralph ultrawork autopilot ultraqa team ultrapilot pipeline omc-teams";
 
@@ -19,20 +20,19 @@ const OMC_MODES: &str = "ralph ultrawork autopilot ultraqa team ultrapilot pipel
 struct Loop {
     active: bool,
     session_id: Option<String>,
-    last_checked_at: Value,
-    updated_at: Value,
-    started_at: Value,
+    last_checked_at: Option<Moment>,
+    updated_at: Option<Moment>,
+    started_at: Option<Moment>,
 }
 
 impl Loop {
     fn is_live(&self, session: Option<&str>, now: Millis) -> bool {
-        let time = |value: &Value| value.as_i64().or_else(|| timestamp(value.as_str()?));
         let is_recent = |time: Millis| (0..minutes(120)).contains(&(now - time));
         self.active
             && self.session_id.as_deref().is_none_or(|id| Some(id) == session)
             && [&self.last_checked_at, &self.updated_at, &self.started_at]
                 .into_iter()
-                .filter_map(time)
+                .filter_map(|moment| moment.as_ref()?.millis())
                 .any(is_recent)
     }
 }
@@ -63,10 +63,13 @@ pub fn is_omc_looping(ctx: &Context) -> bool {
 
 /// Whether a newer anti-hall has been installed since this one, whose false alarms may be fixed there.
 pub fn is_outdated(ctx: &Context) -> bool {
+    #[derive(Default, Deserialize)]
+    struct Manifest {
+        version: String,
+    }
     let newer = || {
-        let manifest: Object = json::read(&wiring::plugin_dir(ctx.env).join(wiring::MANIFEST_FILE)).ok()?;
-        let installed = semver::Version::parse(manifest.get("version")?.as_str()?).ok()?;
-        Some(installed > semver::Version::parse(env!("CARGO_PKG_VERSION")).ok()?)
+        let manifest: Manifest = json::read(&wiring::plugin_dir(ctx.env).join(wiring::MANIFEST_FILE)).ok()?;
+        Some(Version::parse(&manifest.version).ok()? > Version::parse(VERSION).ok()?)
     };
     ctx.settings().get(&keys::STOP_HOOK_VERSION_DOWNGRADE) && newer() == Some(true)
 }

@@ -5,9 +5,9 @@ use anyhow::Result;
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::host::{Occasion, Sample, Trigger};
 use crate::os::{files, minutes};
-use crate::progress;
 use crate::settings::keys;
 use crate::text::{counted, excerpt, iso_time};
+use crate::{progress, project};
 
 pub static LOG: Check = Check {
     name: "task-lifecycle-log",
@@ -23,7 +23,7 @@ pub static LOG: Check = Check {
         what: "a task without an id is completed",
         payload: r#"{"hook_event_name":"TaskCompleted"}"#,
     }]),
-    run: log,
+    run: |ctx| unless_unwritable(log(ctx)),
 };
 
 pub static PRUNE: Check = Check {
@@ -35,8 +35,13 @@ pub static PRUNE: Check = Check {
     fires: Example::of(&[Sample::SessionStart])
         .after("d=.anti-hall/progress/2020-01-01 && mkdir -p $d && touch -t 202001011200 $d/earlier.md"),
     passes: Example::of(&[Sample::SessionStart]),
-    run: prune,
+    run: |ctx| unless_unwritable(prune(ctx)),
 };
+
+/// The history is a convenience, which a read-only project does without.
+fn unless_unwritable(outcome: Result<Verdict>) -> Result<Verdict> {
+    outcome.or_else(|error| if project::is_unwritable(&error) { Ok(Verdict::Pass) } else { Err(error) })
+}
 
 fn log(ctx: &Context) -> Result<Verdict> {
     let Occasion::TaskNews { id: Some(id), teammate, subject } = &ctx.event.occasion else {

@@ -69,8 +69,8 @@ fn tidying(ctx: &Context, state: &mut State) -> Verdict {
         !state.tasks.is_plan && count as u64 > ctx.settings().get(&keys::PRUNE_COMPLETED_TASKS_AFTER);
     let topic = finished.first().map(|oldest| format!("prune {oldest}")).filter(|_| is_many);
     if topic.is_some_and(|topic| state.is_news(&topic)) {
-        Verdict::Advise(format!(
-            "task-guard: {count} finished tasks are still listed. log them in the history file and set their status to `deleted`."
+        CHECK.advise(format!(
+            "{count} finished tasks are still listed. log them in the history file and set their status to `deleted`."
         ))
     } else {
         Verdict::Pass

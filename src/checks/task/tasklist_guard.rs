@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{EDIT, deference};
 use crate::backlog::listed;
+use crate::checks::carry::SLACK_MS;
 use crate::checks::{Check, Class, Context, Example, Terms, Verdict};
 use crate::handover::{Handover, format};
 use crate::host::{Sample, Trigger};
@@ -29,8 +30,6 @@ pub static CHECK: Check = Check {
 
 const BUDGET: u32 = 3;
 const RESUME: &str = "resume";
-/// File times are coarser than the clock.
-const SLACK_MS: Millis = 1000;
 
 struct Lapse {
     /// Free of counts and clocks, so that the same lapse is known again.

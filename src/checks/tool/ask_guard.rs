@@ -47,11 +47,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
     if ctx.settings().get(&keys::QUESTION_AGENTS_NOTE) {
         notes.extend(agents_note(ctx));
     }
-    Ok(if notes.is_empty() {
-        Verdict::Pass
-    } else {
-        Verdict::Advise(format!("ask-guard: {}", notes.join(" ")))
-    })
+    Ok(if notes.is_empty() { Verdict::Pass } else { CHECK.advise(notes.join(" ")) })
 }
 
 /// Only the exact marker counts: what a question is really about cannot be told from its words.

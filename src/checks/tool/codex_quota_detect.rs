@@ -43,7 +43,5 @@ fn run(ctx: &Context) -> Result<Verdict> {
         outage.record(ctx.env).ok();
     }
     let until = super::local_time(outage.until, "%Y-%m-%d %H:%M");
-    Ok(Verdict::Advise(format!(
-        "codex-quota-detect: Codex is out of quota until {until}. review with sonnet until then."
-    )))
+    Ok(CHECK.advise(format!("Codex is out of quota until {until}. review with sonnet until then.")))
 }

@@ -1,12 +1,10 @@
 //! What command-guard and edit-guard share: who must delegate, and how to ask for it.
 
+use super::places;
 use crate::checks::Context;
 use crate::host::{Host, Role};
 use crate::settings::keys;
 use crate::spawns::{self, Shortage};
-
-/// The environment of a main thread that a person attends, for examples.
-pub const ATTENDED: &[(&str, &str)] = &[("CLAUDE_CODE_ENTRYPOINT", "cli")];
 
 pub fn is_coordinator(ctx: &Context) -> bool {
     ctx.event.role(ctx.env) == Role::Coordinator
@@ -14,8 +12,7 @@ pub fn is_coordinator(ctx: &Context) -> bool {
 
 /// A main thread that can have no subagent must be left to do the work itself.
 pub fn can_spawn(ctx: &Context) -> bool {
-    let started = ctx.env.path("CLAUDE_PROJECT_DIR").filter(|_| ctx.event.host == Host::Claude);
-    let root = started.map_or_else(|| ctx.project().root, ToOwned::to_owned);
+    let root = places::started_in(ctx).map_or_else(|| ctx.project().root, ToOwned::to_owned);
     let is_swarm_refused = || ctx.settings().get(&keys::SWARM_GUARD) && Shortage::now().is_some();
     !(spawns::is_turned_off(ctx.event.host, ctx.env, &root) || is_swarm_refused())
 }

@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::delegation::{self, ATTENDED, OTHERWISE};
+use super::delegation::{self, OTHERWISE};
 use super::places::{Places, plainly_below};
 use super::{command_guard, targets};
 use crate::allow::{AllowFile, Kind, glob_matches};
-use crate::checks::{Check, Class, Context, Example, Verdict, quoted};
+use crate::checks::{ATTENDED, Check, Class, Context, Example, Verdict, quoted};
+use crate::handover::Shelf;
 use crate::host::{Sample, Trigger};
 use crate::os::paths;
+use crate::project::Project;
 use crate::settings::keys;
 use crate::text::{excerpt, is_one_of};
 
@@ -130,9 +132,8 @@ impl Rules<'_, '_> {
     }
 
     fn handover_directory(&self) -> PathBuf {
-        let session = self.ctx.event.session.as_deref().unwrap_or("session");
-        let date = super::local_time(self.ctx.env.now, "%Y-%m-%d");
-        self.places.projects[0].join(".anti-hall/handovers").join(date).join(session)
+        let project = Project { root: self.places.projects[0].clone() };
+        project.dir().join(Shelf::new(project, self.ctx.event.session.as_deref(), self.ctx.env.now).folder())
     }
 
     fn explain(&self, path: &Path, refusal: &Refusal) -> Verdict {

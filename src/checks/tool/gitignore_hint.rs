@@ -1,12 +1,9 @@
 //! gitignore-hint: a project's `.anti-hall/` holds session notes, which do not belong in its commits.
 
 use std::collections::BTreeMap;
-use std::fs::{self, OpenOptions};
-use std::io::Write;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::checks::{Check, Class, Context, Example, Verdict};
@@ -47,10 +44,9 @@ fn run(ctx: &Context) -> Result<Verdict> {
     {
         return Ok(Verdict::Pass);
     }
-    Ok(Verdict::Advise(
-        "gitignore-hint: git does not ignore .anti-hall/, so session notes could be committed. ask the user to \
-         ignore it or to run `anti-hall doctor --repair`."
-            .to_owned(),
+    Ok(CHECK.advise(
+        "git does not ignore .anti-hall/, so session notes could be committed. ask the user to \
+         ignore it or to run `anti-hall doctor --repair`.",
     ))
 }
 
@@ -82,22 +78,4 @@ pub fn is_exposed(env: &Env, project: &Project) -> Result<bool> {
     // Git does not look beyond a symlink.
     let probe = if dir.is_symlink() { ".anti-hall" } else { ".anti-hall/handovers/note" };
     Ok(!Git::new(env, &project.root).is_ignored(probe.as_ref())?)
-}
-
-/// Has git ignore the folder without touching a tracked file, and returns the file that now says so.
-pub fn repair(env: &Env, project: &Project) -> Result<PathBuf> {
-    let path = Git::new(env, &project.root).exclude_file()?;
-    let path =
-        path.with_context(|| format!("git does not take {} for a repository", project.root.display()))?;
-    let rule = if project.dir().is_symlink() { ".anti-hall" } else { ".anti-hall/" };
-    let rules = String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned();
-    if !rules.lines().any(|line| line == rule) {
-        let gap = if rules.is_empty() || rules.ends_with('\n') { "" } else { "\n" };
-        path.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| OpenOptions::new().append(true).create(true).open(&path))
-            .and_then(|mut file| file.write_all(format!("{gap}{rule}\n").as_bytes()))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-    }
-    Ok(path)
 }

@@ -50,7 +50,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
 }
 
 fn advice(fact: &str, remedy: &str) -> Verdict {
-    Verdict::Advise(format!("model-routing-guard: {fact} {remedy}"))
+    CHECK.advise(format!("{fact} {remedy}"))
 }
 
 /// The first rule that matches decides.

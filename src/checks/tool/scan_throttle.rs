@@ -41,8 +41,8 @@ fn run(ctx: &Context) -> Result<Verdict> {
     } else {
         ctx.env.which("ionice").map_or("", |_| "ionice -c 3 ")
     };
-    Ok(Verdict::Advise(format!(
-        "scan-throttle: {} can slow the machine. next time write {} in its place, after any variable assignments \
+    Ok(CHECK.advise(format!(
+        "{} can slow the machine. next time write {} in its place, after any variable assignments \
          and inside any subshell.",
         quoted(scan),
         quoted(&format!("{lead}nice -n 19 {scan}")),

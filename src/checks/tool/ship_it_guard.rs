@@ -62,10 +62,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
             && ctx.state().is_news(&format!("unplanned {path}"))
     };
     Ok(targets.iter().find(is_unplanned).map_or(Verdict::Pass, |path| {
-        Verdict::Advise(format!(
-            "ship-it-guard: no phase of PLAN.md lists {}. update the plan.",
-            quoted(path)
-        ))
+        CHECK.advise(format!("no phase of PLAN.md lists {}. update the plan.", quoted(path)))
     }))
 }
 

@@ -39,12 +39,12 @@ fn run(ctx: &Context) -> Result<Verdict> {
         let reported = agent.reported?;
         let woken = agent.messaged.max(Some(agent.started)).filter(|&woken| woken > reported)?;
         Some(format!(
-            "stale-agent-stop-note: {} last reported at {} and was messaged or resumed at {}, so it may be working. \
+            "{} last reported at {} and was messaged or resumed at {}, so it may be working. \
              check what it has left unfinished.",
             super::label(agent),
             local_time(reported, "%H:%M:%S"),
             local_time(woken, "%H:%M:%S"),
         ))
     });
-    Ok(note.map_or(Verdict::Pass, Verdict::Advise))
+    Ok(note.map_or(Verdict::Pass, |note| CHECK.advise(note)))
 }

@@ -48,7 +48,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
         ));
     }
     let note = ctx.settings().get(&keys::SHARED_TREE_AGENT_NOTE).then(|| shared_tree_note(ctx, spawn));
-    Ok(note.flatten().map_or(Verdict::Pass, Verdict::Advise))
+    Ok(note.flatten().map_or(Verdict::Pass, |note| CHECK.advise(note)))
 }
 
 fn shared_tree_note(ctx: &Context, spawn: &Spawn) -> Option<String> {
@@ -64,7 +64,7 @@ fn shared_tree_note(ctx: &Context, spawn: &Spawn) -> Option<String> {
     }
     let offers_worktree = ctx.event.host == Host::Claude && !spawns::forbids_worktrees(&root);
     Some(format!(
-        "swarm-guard: this agent shares a working tree with {}, still running, so they may commit each other's \
+        "this agent shares a working tree with {}, still running, so they may commit each other's \
          changes. {}have them take turns, or give each a scratch clone.",
         list(&others.iter().map(super::label).collect::<Vec<_>>(), 3),
         if offers_worktree { "use isolation: \"worktree\", " } else { "" },

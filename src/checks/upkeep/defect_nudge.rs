@@ -44,7 +44,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
         if project.is_anti_hall() { waiting(&all, ctx.env.now) } else { answered(ctx, &all, spoken_at) };
     // A nudge that cannot be remembered would be given at every start.
     let news = news.filter(|_| !ctx.is_paused(&CHECK) && spoken.write(ctx.env, &()).is_ok());
-    Ok(news.map_or(Verdict::Pass, |news| Verdict::Advise(format!("{}: {news}", CHECK.name))))
+    Ok(news.map_or(Verdict::Pass, |news| CHECK.advise(news)))
 }
 
 fn waiting(all: &[Defect], now: Millis) -> Option<String> {

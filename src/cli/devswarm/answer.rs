@@ -46,9 +46,9 @@ impl Answer {
         Self::default().failing(Refusal::of(error))
     }
 
-    /// Keeps the fields, and exits 2.
-    pub fn failing(self, refusal: Refusal) -> Self {
-        Self { failure: Some(refusal), ..self }
+    /// Keeps the fields, and with a refusal exits 2.
+    pub fn failing(self, refusal: impl Into<Option<Refusal>>) -> Self {
+        Self { failure: refusal.into(), ..self }
     }
 
     /// The verb has printed for itself.

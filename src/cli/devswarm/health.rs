@@ -10,6 +10,7 @@ use super::input::{self, Since};
 use super::{Answer, Call};
 use crate::cli::report::{BAD, GOOD, HEADING, NOTABLE, PLAIN, Report};
 use crate::cli::skip::Skip;
+use crate::cli::time;
 use crate::devswarm::health::Diagnosis;
 use crate::devswarm::log::{self, Level};
 use crate::devswarm::{Refusal, notices};
@@ -57,7 +58,7 @@ pub struct Notice {
     #[arg(long, group = "what", value_name = "TEXT", allow_hyphen_values = true)]
     post: Option<String>,
     /// How long it is shown
-    #[arg(long, default_value = "7d", value_parser = input::span)]
+    #[arg(long, default_value = "7d", value_parser = time::span)]
     ttl: Millis,
     /// List the newest
     #[arg(long, group = "what")]

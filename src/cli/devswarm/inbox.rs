@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::answer::print_line;
 use super::input::{self, DEFAULT_LIMIT, Since};
 use super::{Answer, Call, wake};
+use crate::cli::time;
 use crate::devswarm::inbox::{Count, Reading, Through};
 use crate::devswarm::store::{EVERYONE, Filter, Message, Workspace};
 use crate::devswarm::{Caller, Mesh, Refusal, Registration, refuse};
@@ -123,7 +124,7 @@ pub struct Wait {
     /// The workspace; without it, yours
     id: Option<String>,
     /// Give up after this many seconds, or a length such as 5m
-    #[arg(long, value_parser = input::span)]
+    #[arg(long, value_parser = time::span)]
     timeout: Option<Millis>,
 }
 

@@ -1,10 +1,11 @@
 //! Registering workspaces, and the Primary seat.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
 use super::{Answer, Call};
 use crate::devswarm::store::Workspace;
@@ -115,8 +116,8 @@ impl Register {
     }
 }
 
-fn path_of(row: &Workspace) -> Value {
-    row.worktree.as_ref().map(|path| path.to_string_lossy()).into()
+pub fn path_of(row: &Workspace) -> Option<Cow<'_, str>> {
+    row.worktree.as_ref().map(|path| path.to_string_lossy())
 }
 
 fn registered(row: &Workspace) -> Answer {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::registry::path_of;
 use super::{Answer, Call, input};
 use crate::devswarm::import::{self, Report, Scope};
 use crate::devswarm::store::{ArchivedBy, Workspace};
@@ -35,7 +36,7 @@ pub enum Verb {
     ReconcileActive(Active),
     /// Archive the workspaces that the supervisor found stale
     ReapStale {
-        /// Do it, and not only list them
+        /// Archive them. Without it they are only listed
         #[arg(long)]
         yes: bool,
     },
@@ -54,14 +55,14 @@ pub struct Active {
     /// Accept an empty list
     #[arg(long)]
     allow_empty: bool,
-    /// Do it, and not only list them
+    /// Archive them. Without it they are only listed
     #[arg(long)]
     yes: bool,
 }
 
 #[derive(clap::Args)]
 pub struct Orphans {
-    /// Do it, and not only list them
+    /// Reap them. Without it they are only listed
     #[arg(long)]
     apply: bool,
     /// Reap at most this many
@@ -84,9 +85,9 @@ impl Verb {
                 for worktree in import::misfiled(call.env) {
                     let mesh = Mesh::at(call.env, call.settings, worktree);
                     let answer = imported(&mesh.import(Scope::Everywhere, marks_read())?);
-                    projects.push(answer.and(json!({"repoKey": mesh.here.repo_key})).into_json("migrate"));
+                    projects.push(answer.and(json!({"repoKey": mesh.here.repo_key})));
                 }
-                Ok(each("projects", &projects, "import-failed"))
+                Ok(each("projects", "migrate", projects, "import-failed"))
             }
             Self::Reconcile { budget_ms } => reconcile(&call.mesh()?, budget_ms),
             Self::ReconcileRegistry => drift(&call.mesh()?),
@@ -98,26 +99,19 @@ impl Verb {
 }
 
 fn imported(report: &Report) -> Answer {
-    let answer = Answer::of(json!(report));
-    match report.errors.first() {
-        Some(error) => {
-            answer.failing(Refusal::new("import-failed", format!("the rest was imported, but {error}")))
-        }
-        None => answer,
-    }
+    let refusal = |error| Refusal::new("import-failed", format!("the rest was imported, but {error}"));
+    Answer::of(json!(report)).failing(report.errors.first().map(refusal))
 }
 
 /// A list of outcomes, which fails if one of them did.
-fn each(name: &str, outcomes: &[Value], reason: &'static str) -> Answer {
-    let answer = Answer::of(json!({"count": outcomes.len(), name: outcomes}));
-    match outcomes.iter().find_map(|outcome| outcome["error"].as_str()) {
-        Some(error) => answer.failing(Refusal::new(reason, error)),
-        None => answer,
-    }
+fn each(name: &str, action: &str, outcomes: Vec<Answer>, reason: &'static str) -> Answer {
+    let refusal = outcomes.iter().find_map(Answer::refusal).map(|it| Refusal::new(reason, &it.message));
+    let outcomes: Vec<_> = outcomes.into_iter().map(|outcome| outcome.into_json(action)).collect();
+    Answer::of(json!({"count": outcomes.len(), name: outcomes})).failing(refusal)
 }
 
 fn brief(row: &Workspace) -> Value {
-    json!({"id": row.id, "worktreePath": row.worktree.as_ref().map(|path| path.to_string_lossy())})
+    json!({"id": row.id, "worktreePath": path_of(row)})
 }
 
 fn reconcile(mesh: &Mesh, budget_ms: Option<u64>) -> Result<Answer> {
@@ -125,12 +119,12 @@ fn reconcile(mesh: &Mesh, budget_ms: Option<u64>) -> Result<Answer> {
     let (mut results, mut deferred) = (Vec::new(), Vec::new());
     for (row, outcome) in mesh.reconcile((budget > 0).then(|| Duration::from_millis(budget)))? {
         match outcome {
-            Some(Ok(pulled)) => results.push(Answer::of(brief(&row)).and(json!(pulled)).into_json("pull")),
-            Some(Err(error)) => results.push(Answer::failure(&error).and(brief(&row)).into_json("pull")),
+            Some(Ok(pulled)) => results.push(Answer::of(brief(&row)).and(json!(pulled))),
+            Some(Err(error)) => results.push(Answer::failure(&error).and(brief(&row))),
             None => deferred.push(row.id),
         }
     }
-    Ok(each("results", &results, "reconcile-failed").and(json!({"deferred": deferred})))
+    Ok(each("results", "pull", results, "reconcile-failed").and(json!({"deferred": deferred})))
 }
 
 fn drift(mesh: &Mesh) -> Result<Answer> {
@@ -140,7 +134,10 @@ fn drift(mesh: &Mesh) -> Result<Answer> {
         }
         it => it,
     })?;
-    let moved = drift.moved.iter().map(|(row, it)| json!({"id": row.id, "registryPath": brief(row)["worktreePath"], "appPath": it.worktree_path}));
+    let moved = drift
+        .moved
+        .iter()
+        .map(|(row, it)| json!({"id": row.id, "registryPath": path_of(row), "appPath": it.worktree_path}));
     Ok(Answer::of(json!({
         "driftCount": drift.without_workspace.len() + drift.without_registry.len() + drift.moved.len(),
         "registryWithoutWorkspace": drift.without_workspace.iter().map(brief).collect::<Vec<_>>(),

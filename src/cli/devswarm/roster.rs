@@ -95,7 +95,7 @@ fn entry(mesh: &Mesh, it: &Standing) -> Result<Value> {
         "meshId": row.mesh_id(),
         "isPrimary": row.is_primary,
         "wsName": it.title(),
-        "worktreePath": row.worktree.as_ref().map(|path| path.to_string_lossy()),
+        "worktreePath": super::registry::path_of(row),
         "state": it.state,
         "directUnread": it.unread,
         "broadcastUnread": mesh.store()?.unread_announcements(row)?,

@@ -16,7 +16,6 @@ use crate::jev::dedup::{self, MOST_PAIRS};
 use crate::jev::integrations::FINDING_DEDUP;
 use crate::jev::{Jev, Mode, detached};
 use crate::os::Env;
-use crate::settings::Settings;
 use crate::text::counted;
 
 #[derive(clap::Subcommand)]
@@ -40,10 +39,9 @@ pub enum JevVerb {
 
 impl JevVerb {
     pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
-        let (settings, cwd) = (Settings::load(env), std::env::current_dir().unwrap_or_default());
-        if let Some(problem) = &settings.problem {
-            report.warn(format_args!("{problem}; it is ignored"));
-        }
+        let (settings, cwd) =
+            (super::settings::load(env, report), std::env::current_dir().unwrap_or_default());
+
         let jev = Jev { env, settings: &settings, cwd: &cwd, session: None };
         match self {
             Self::Setup(verb) => return verb.run(&jev, report),

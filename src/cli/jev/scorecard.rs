@@ -3,15 +3,14 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use chrono::{NaiveDate, NaiveTime};
 use serde_json::json;
 
 use crate::cli::report::{BAD, GOOD, HEADING, PLAIN, Report};
+use crate::cli::time::moment;
 use crate::jev::report::{self, Figures, Filter, Grouping, Verdict};
 use crate::jev::{Jev, days, reminders};
 use crate::os::Millis;
 use crate::text::excerpt;
-use crate::text::timestamp;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -25,10 +24,10 @@ pub struct Options {
     #[arg(long, group = "period")]
     weekly: bool,
     /// From this date or time (UTC)
-    #[arg(long, value_name = "TIME", value_parser = time, group = "period")]
+    #[arg(long, value_name = "TIME", value_parser = moment, group = "period")]
     since: Option<Millis>,
     /// Before this date or time (UTC)
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = moment)]
     until: Option<Millis>,
     /// Leave out the decisions from A up to B
     #[arg(long, value_name = "A..B", value_parser = times)]
@@ -44,16 +43,9 @@ pub struct Options {
     exclude_project: Vec<String>,
 }
 
-fn time(text: &str) -> Result<Millis, &'static str> {
-    let midnight =
-        || Some(text.parse::<NaiveDate>().ok()?.and_time(NaiveTime::MIN).and_utc().timestamp_millis());
-    let time = timestamp(text).or_else(|| timestamp(&format!("{text}Z"))).or_else(midnight);
-    time.ok_or("expected a date or time such as 2026-03-01 or 2026-03-01T09:00:00Z")
-}
-
 fn times(text: &str) -> Result<Range<Millis>, &'static str> {
     let (start, end) = text.split_once("..").ok_or("expected two dates or times with .. between them")?;
-    Some(time(start)?..time(end)?)
+    Some(moment(start)?..moment(end)?)
         .filter(|range| !range.is_empty())
         .ok_or("the first must be before the second")
 }

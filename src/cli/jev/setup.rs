@@ -4,16 +4,16 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rustix::termios::{self, LocalModes, OptionalActions};
 use serde_json::{Value, json};
 
-use crate::cli::report::{BAD, GOOD, HEADING, NOTABLE, PLAIN, Report};
-use crate::cli::settings::ask_to_confirm;
+use crate::cli::report::{BAD, GOOD, HEADING, NOTABLE, PLAIN, Report, exit_code};
+use crate::cli::settings::{self, ask_to_confirm};
 use crate::jev::report::{self, Filter};
 use crate::jev::{self, DAY, Jev, Mode, Vendor, credentials, integrations};
 use crate::os::json::Object;
-use crate::settings::{self, Changed, Settings, Source, Spec, keys};
+use crate::settings::{Settings, Spec, keys};
 
 const TRANSPORTS: [&str; 2] = ["vercel", "typesafe"];
 
@@ -33,7 +33,12 @@ pub enum Verb {
     /// Turn Jev off
     Disable,
     /// Set one integration to on, shadow or off
-    Mode { id: String, mode: String },
+    Mode {
+        /// The integration, as `jev status` lists it
+        id: String,
+        /// on, shadow or off
+        mode: String,
+    },
     /// Save a vendor's key from stdin
     SetKey {
         /// Whose key it is; without it, jev.transport's
@@ -107,17 +112,8 @@ impl Verb {
 }
 
 fn save(jev: &Jev, spec: &Spec, text: &str, report: &mut Report) -> Result<()> {
-    let value = spec.parse(text)?;
-    let Changed::Done { effective, set_aside } = settings::change(jev.env, spec, Some(&value), true)? else {
-        bail!("{} was not changed", spec.name);
-    };
-    if let Some(path) = set_aside {
-        report.warn(format_args!("the old settings are kept as {}", path.display()));
-    }
+    settings::save(jev.env, spec, Some(&spec.parse(text)?), true, report)?;
     report.line(format_args!("{} = {}", spec.name, text.to_lowercase()));
-    if effective.1 == Source::Env && effective.0 != value {
-        report.warn(format_args!("{} is set, and overrides it", spec.variables().collect::<String>()));
-    }
     Ok(())
 }
 
@@ -239,5 +235,5 @@ fn test(jev: &Jev, report: &mut Report) -> Result<ExitCode> {
     let is_ok = rows.iter().all(|(style, _)| *style == GOOD);
     report.table(rows);
     report.json(&json!({"ok": is_ok, "results": results}))?;
-    Ok(if is_ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(exit_code(is_ok))
 }

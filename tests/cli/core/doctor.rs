@@ -45,5 +45,31 @@ fn install_shows_only_the_chief_guards_firing() {
     let names: Vec<_> =
         summary.iter().filter_map(|line| line.strip_prefix("  ok")?.split_whitespace().next()).collect();
     assert!(["git-guard", "data-guard", "claim-guard"].iter().all(|name| names.contains(name)), "{text}");
-    assert!(summary.len() < 12 && summary[summary.len() - 1].contains("more passed"), "{text}");
+    assert!(summary.len() < 12 && summary[summary.len() - 2].contains("more passed"), "{text}");
+    assert!(text.ends_with("Restart any session that is open.\n"), "{text}");
+}
+
+#[test]
+fn what_is_ignored_in_the_users_files_is_named() {
+    let home = with_stand_in_scheduler(with_clients());
+    let settings = json!({
+        "guards": {"claimGuard": "of", "ApiGuard": false, "gitGuard": false, "mergeGate": "on", "reaperMatch": ""},
+        "jev": {"budget": {"mode": "watch"}, "prices": {"default": {"inPerMTok": 1}}},
+    });
+    home.write(OUR_SETTINGS, settings.to_string());
+    home.write("../.anti-hall/skip.json", r#"{"git-guard": "tomorrow"}"#);
+
+    let report = home.run(&["doctor", "--no-self-tests", "--json"]).json();
+
+    let wanted = [
+        r#"warn settings: guards.claimGuard takes true or false, so "of" is ignored"#,
+        "warn settings: guards.ApiGuard is ignored; spell it guards.apiGuard",
+        r#"note settings: there is no setting "guards.gitGuard"; did you mean safety.gitGuard?"#,
+        r#"warn skips: "git-guard" in "#,
+    ];
+    assert_finds(&report, &wanted);
+    assert_eq!(
+        report["findings"].as_array().unwrap().iter().filter(|it| it["subject"] == "settings").count(),
+        3
+    );
 }

@@ -183,3 +183,14 @@ fn a_full_disk_or_a_closed_pipe_does_not_cost_a_block() {
         2
     );
 }
+
+#[test]
+fn a_project_that_cannot_be_written_fails_no_hook() {
+    // Permissions would not stop root, but nobody can make a directory below a file.
+    let home = Home::new();
+    home.write(".anti-hall", "");
+
+    assert!(home.hook(json!({"hook_event_name": "TaskCompleted", "task_id": "1"})).is_silent());
+    let compaction = home.hook(json!({"hook_event_name": "PreCompact"})).ok();
+    assert_says(&compaction.notice().unwrap(), "no snapshot was saved");
+}

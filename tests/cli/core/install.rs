@@ -32,6 +32,8 @@ fn both_clients_are_wired_to_commands_that_work() {
     assert_says(&output, ".codex/hooks.json");
     assert_says(&output, "settings.json (sets attribution, sets statusLine)");
     assert_says(&output, "open `codex` and approve the hooks");
+    assert!(output.lines().last().unwrap().starts_with("Not ready in Codex:"), "{output}");
+    assert!(output.contains(" skills in ") && !output.contains("SKILL.md"), "{output}");
     assert_eq!((call_as_claude(&home).code, call_as_codex(&home).code), (2, 2));
     let mut settings = read_json(&home, CLAUDE_SETTINGS);
     assert!(settings.as_object_mut().unwrap().shift_remove("statusLine").is_some());

@@ -29,6 +29,9 @@ fn a_skip_pauses_its_check_for_fifteen_minutes_and_keeps_other_entries() {
     assert_eq!(skips["other-guard"], 5);
     assert!(!stops_force_push(&home));
     assert_eq!(logged(&home, &["--check", "git-guard"])[0]["action"], "skipped");
+
+    home.run(&["skip", "git-guard", "--end"]).ok();
+    assert!(stops_force_push(&home));
 }
 
 #[test]
@@ -46,7 +49,9 @@ fn only_a_time_in_the_future_pauses_a_check() {
     let files = [
         (format!("\u{feff}{live}\r\n"), false),
         (json!({"git-guard": 1}).to_string(), true),
-        (json!({"git-guard": FAR_FUTURE.to_string()}).to_string(), true),
+        (json!({"git-guard": FAR_FUTURE.to_string()}).to_string(), false),
+        (json!({"git-guard": "inf"}).to_string(), true),
+        (json!({"git-guard": true}).to_string(), true),
         (live.replace('}', ","), true),
     ];
     for (text, is_on) in files {
@@ -58,7 +63,9 @@ fn only_a_time_in_the_future_pauses_a_check() {
 #[test]
 fn a_wrong_name_or_time_is_refused() {
     let home = Home::bare();
-    assert_says(&home.run(&["skip", "gitguard"]).stderr, "git-guard, ");
+    assert_says(&home.run(&["skip", "gitGuard"]).stderr, "did you mean git-guard?");
+    assert_says(&home.run(&["skip", "pushes"]).stderr, "the checks are git-guard, ");
+    assert_says(&home.run(&["log", "--check", "gitguard"]).stderr, "did you mean git-guard?");
     assert_says(&home.run(&["skip", "override-notice"]).stderr, "cannot be paused");
     for ttl in ["0", "-1", "inf", "NaN", "1e300", "soon"] {
         assert_eq!(home.run(&["skip", "git-guard", "--ttl", ttl]).code, 1, "{ttl}");
@@ -73,9 +80,16 @@ fn the_user_is_told_when_the_agent_overrides_a_guard() {
         "anti-hall skip git-guard",
         "anti-hall settings set safety.gitGuard off --confirmed",
         "anti-hall install --preset solo",
+        "anti-hall install --preset=SOLO",
         "anti-hall uninstall",
+        "anti-hall --json settings set guards.claimGuard off",
+        "anti-hall jev enable",
+        "anti-hall devswarm skip git-guard",
     ] {
         assert_says(&home.hook(bash(command)).ok().notice().unwrap(), command);
+    }
+    for command in ["anti-hall devswarm inbox ack", "anti-hall help skip", "anti-hall uninstall --dry-run"] {
+        assert!(home.hook(bash(command)).is_silent(), "{command}");
     }
 }
 
@@ -103,6 +117,8 @@ fn explain_tells_a_pass_a_partial_parse_and_a_paused_check() {
     assert!(home.run(&["explain", "echo git push --force"]).ok().stdout.starts_with("allow\n"));
     assert_says(&home.run(&["explain", "echo 'open"]).ok().stdout, "parses only in part");
 
+    assert_says(&home.run(&["explain", "git", "push", "-f"]).stderr, "in quotes");
+
     home.run(&["skip", "git-guard"]).ok();
     let explained = home.run(&["explain", FORCE_PUSH, "--role", "subagent", "--json"]).ok().json();
     assert_eq!(explained["verdict"], "allow");
@@ -127,6 +143,7 @@ fn the_log_holds_what_did_not_pass_and_can_be_filtered() {
         assert_eq!(checks(options), ["git-guard"], "{options:?}");
     }
     assert_says(&home.run(&["log"]).ok().stdout, "blocked");
+    assert_says(&home.run(&["log", "--check", "data-guard"]).ok().stdout, "No decision matches");
 }
 
 #[test]

@@ -1,9 +1,9 @@
-use anti_hall::checks::tool::gitignore_hint::{is_exposed, repair};
+use anti_hall::checks::tool::gitignore_hint::is_exposed;
 use anti_hall::os::Env;
 use anti_hall::project::Project;
 use serde_json::json;
 
-use crate::home::Home;
+use crate::home::{BINARY, Home, Run};
 
 fn is_hinted(home: &Home) -> bool {
     let start = json!({"hook_event_name": "SessionStart", "source": "startup"});
@@ -42,13 +42,16 @@ fn an_ignored_folder_is_not() {
 
 #[test]
 fn the_repair_goes_to_the_shared_exclude_file_of_a_worktree() {
-    let home = Home::new();
+    let home = crate::ops::with_stand_in_scheduler(Home::new());
     home.write(".git/info/exclude", "*.log");
     home.sh("git worktree add -q ~/tree && mkdir ~/tree/.anti-hall && touch ~/tree/.anti-hall/notes.md");
     let (env, project) = (Env::bare(&home.path, 0), Project { root: home.path.join("tree") });
     assert!(is_exposed(&env, &project).unwrap());
     for _ in 0..2 {
-        repair(&env, &project).unwrap();
+        Run::of(
+            home.command(BINARY).current_dir(&project.root).args(["doctor", "--repair", "--no-self-tests"]),
+            b"",
+        );
     }
     assert_eq!(home.read(".git/info/exclude"), "*.log\n.anti-hall/\n");
     assert_eq!(home.sh("git -C ~/tree status --porcelain"), "");

@@ -10,10 +10,10 @@ mod verify;
 use anyhow::Result;
 use serde_json::json;
 
-use super::delegation::{self, ATTENDED, OTHERWISE};
+use super::delegation::{self, OTHERWISE};
 use super::places::Places;
 use crate::allow::{AllowFile, Kind};
-use crate::checks::{Check, Class, Context, Example, Verdict, quoted};
+use crate::checks::{ATTENDED, Check, Class, Context, Example, Verdict, quoted};
 use crate::host::{Sample, Trigger};
 use crate::os::files;
 use crate::settings::{Key, keys};

@@ -135,7 +135,7 @@ impl Archive {
                 format!("it is archived here, and not in the app: {error}"),
             )
         };
-        Ok(in_app.error.map(refusal).into_iter().fold(answer, Answer::failing))
+        Ok(answer.failing(in_app.error.map(refusal)))
     }
 }
 
@@ -166,8 +166,6 @@ impl Prune {
                 format!("{kept} of {} were not deleted; see results", results.len()),
             )
         });
-        Ok(refusal
-            .into_iter()
-            .fold(Answer::of(json!({"dryRun": false, "results": results})), Answer::failing))
+        Ok(Answer::of(json!({"dryRun": false, "results": results})).failing(refusal))
     }
 }

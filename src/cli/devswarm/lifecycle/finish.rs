@@ -78,7 +78,7 @@ impl Verb {
             Self::Merge { mut flags } => {
                 flags.retain(|flag| flag != "--json");
                 let merged = call.mesh()?.merge(&flags)?;
-                Ok(merged.failure.clone().into_iter().fold(Answer::of(json!(merged)), Answer::failing))
+                Ok(Answer::of(json!(merged)).failing(merged.failure))
             }
             Self::Gate(gates) => gates.run(call),
             Self::GateIntent { reason, session } => {

@@ -53,10 +53,7 @@ impl Verb {
                         "part of the archive cannot be read; the rest was restored",
                     )
                 });
-                Ok(damage.into_iter().fold(
-                    Answer::of(json!({"store": store, "month": month})).and(json!(done)),
-                    Answer::failing,
-                ))
+                Ok(Answer::of(json!({"store": store, "month": month})).and(json!(done)).failing(damage))
             }
         }
     }
