@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use anti_hall::checks::{self, Check, Class, Example};
 use anti_hall::settings::{Spec, keys};
 
+use crate::home::{BINARY, Home};
+
 const OPENING: &str = "<!-- generated -->\n";
 const CLOSING: &str = "<!-- /generated -->\n";
 
@@ -164,4 +166,22 @@ fn every_link_between_pages_leads_somewhere() {
             }
         }
     }
+}
+
+#[test]
+fn the_readmes_first_commands_show_what_it_says() {
+    let home = Home::new();
+    home.sh(&format!(
+        "mkdir ~/bin && ln -s '{BINARY}' ~/bin/anti-hall && ln -s '{}' .",
+        path("docs").display()
+    ));
+    let readme = read("README.md");
+    let try_out = |start: &str| {
+        let line = readme.lines().find(|line| line.starts_with(start)).unwrap();
+        home.sh(&format!("PATH=~/bin:$PATH; {line}"))
+    };
+
+    assert!(try_out("anti-hall explain").starts_with("block  git-guard"));
+    let audit = try_out("anti-hall audit docs/");
+    assert!(audit.contains("1 backed claim, 1 unsupported claim") && audit.contains("1 failed"), "{audit}");
 }
