@@ -1,10 +1,11 @@
 //! Moving to a newer build from wherever cargo took this one. No address is built in.
 //!
-//! The old binary asks two things of the new, and every later version must keep answering them:
-//! `doctor --self-tests`, and `update --finish OLD_VERSION --json`.
+//! The old binary asks three things of the new, and every later version must keep answering them:
+//! `doctor --self-tests`, `hook --host HOST`, and `update --finish OLD_VERSION --json`.
 
 mod record;
 mod source;
+mod trial;
 
 use std::cmp::Ordering;
 use std::fs;
@@ -110,9 +111,10 @@ impl Installation {
         let mut command = cargo(env)?;
         command.args(["install", "--locked", NAME, "--root"]).arg(stage);
         command.args(self.record.source()?.options()).args(self.record.build_options());
-        // Cargo would otherwise build inside a path source, or in a shared target directory take an older commit's
-        // build of the same version for this one's.
+        // Cargo would otherwise build inside a path source, or in a shared target or build directory take an older
+        // commit's build of the same version for this one's.
         command.arg("--target-dir").arg(stage.join("target"));
+        command.env("CARGO_BUILD_BUILD_DIR", stage.join("target"));
         // Cargo advises adding the stage to PATH unless it is there.
         let path = env.path("PATH").into_iter().flat_map(std::env::split_paths).chain([stage.join("bin")]);
         command.env("PATH", std::env::join_paths(path)?);
@@ -133,16 +135,8 @@ impl Installation {
     fn swap(&self, stage: &Path) -> Result<String> {
         let new = record::binary_in(stage);
         let record = Record::of(&new)?.context("cargo kept no record of the build")?;
-        let tests =
-            process::run(Command::new(&new).args(["doctor", "--self-tests"]), b"", Duration::from_mins(10))
-                .context("the newer version does not start")?;
-        let said = String::from_utf8_lossy(&tests.stdout);
-        let failures: Vec<_> = said.lines().filter(|line| line.trim_start().starts_with("FAIL")).collect();
-        ensure!(
-            tests.status.success(),
-            "the newer version fails its self-tests: {}",
-            excerpt(&format!("{} {}", failures.join("; "), last_words(&tests.stderr)), 600)
-        );
+        trial::self_tests(&new)?;
+        trial::as_hook(&new, stage)?;
         fs::File::open(&new)?.sync_all()?;
         fs::rename(&new, &self.binary)
             .with_context(|| format!("cannot replace {}", self.binary.display()))?;

@@ -10,10 +10,17 @@ use super::*;
 use crate::home::BINARY;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// It passes its self-tests, and leaves the last step to the real binary.
-const SOUND: &str = r#"let args: Vec<_> = std::env::args().skip(1).collect();
-    if args[0] == "update" { std::process::Command::new(std::env::var("REAL").unwrap()).args(args).status().unwrap(); }
-    else { println!("tiny {}", env!("CARGO_PKG_VERSION")); }"#;
+/// It passes its self-tests, and leaves hooks and the last step to the real binary.
+const SOUND: &str = concat!(
+    r#"let args: Vec<_> = std::env::args().skip(1).collect();
+    if args[0] == "update" || args[0] == "hook" {
+        let real = std::process::Command::new(r""#,
+    env!("CARGO_BIN_EXE_anti-hall"),
+    r#"").args(args).status().unwrap();
+        std::process::exit(real.code().unwrap());
+    }
+    println!("tiny {}", env!("CARGO_PKG_VERSION"));"#
+);
 
 /// The folder of cargo and rustc themselves, since rustup's shims need the real home.
 static TOOLCHAIN: LazyLock<&Path> = LazyLock::new(|| Path::new(env!("CARGO")).parent().unwrap());
@@ -26,7 +33,7 @@ struct Machine {
 impl Machine {
     fn new() -> Self {
         let path = format!("{}:{}", TOOLCHAIN.display(), std::env::var("PATH").unwrap());
-        let home = Home::bare().with("PATH", &path).with("REAL", BINARY);
+        let home = Home::bare().with("PATH", &path);
         let machine = Self { binary: home.path.join("root/bin/anti-hall"), home };
         machine.home.sh("git init -q --template=");
         machine.release(VERSION, "");
@@ -87,6 +94,10 @@ fn a_git_install_moves_to_a_newer_commit_and_survives_broken_ones() {
     assert!(machine.assert_answers(&[], "failed", 1).contains("does not build: error[E0425]"));
     machine.release("9.0.0", r#"println!("FAIL git-guard"); std::process::exit(1)"#);
     assert!(machine.assert_answers(&[], "failed", 1).contains("fails its self-tests: FAIL git-guard"));
+    machine.release("9.0.0", "");
+    assert!(machine.assert_answers(&[], "failed", 1).contains("does not block `git push --force"));
+    machine.release("9.0.0", r#"if std::env::args().any(|it| it == "hook") { std::process::exit(2) }"#);
+    assert!(machine.assert_answers(&[], "failed", 1).contains("does not allow `ls`"));
     home.sh("mv ~/project/.git ~/away");
     machine.assert_answers(&[], "offline", 0);
     home.sh("mv ~/away ~/project/.git");
@@ -219,12 +230,14 @@ fn the_statusline_stars_a_newer_minor_or_major_release() {
 }
 
 #[test]
-fn a_shared_target_directory_does_not_pass_off_an_old_build_as_the_new_commit() {
-    let mut machine = Machine::new();
-    let shared = machine.home.path.join("built").display().to_string();
-    machine.home = machine.home.with("CARGO_TARGET_DIR", &shared);
-    machine.install("--git file://$HOME/project --branch main");
+fn a_shared_target_or_build_directory_does_not_pass_off_an_old_build_as_the_new_commit() {
+    for variable in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+        let mut machine = Machine::new();
+        let shared = machine.home.path.join("built").display().to_string();
+        machine.home = machine.home.with(variable, &shared);
+        machine.install("--git file://$HOME/project --branch main");
 
-    machine.release(VERSION, "oops");
-    assert!(machine.assert_answers(&[], "failed", 1).contains("does not build"));
+        machine.release(VERSION, "oops");
+        assert!(machine.assert_answers(&[], "failed", 1).contains("does not build"), "{variable}");
+    }
 }
