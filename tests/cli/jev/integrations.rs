@@ -242,6 +242,11 @@ fn no_workspace_is_suggested_where_the_project_wants_none() {
     assert_eq!(tier(|home| home.set("jev.dispatchTierNoWorkspaceRepos", "~/project")), "subagent.");
     assert_eq!(tier(|home| home.set("jev.dispatchTierNoWorkspaceRepos", "ject")), "workspace.");
     assert_eq!(tier(|home| drop(home.write("AGENTS.md", "No workspaces\r\nfor real work."))), "subagent.");
+    let undetected = |home: &Home| {
+        home.write("AGENTS.md", "No workspaces for real work.");
+        home.set("jev.dispatchTierDetectNoWorkspaces", "off");
+    };
+    assert_eq!(tier(undetected), "workspace.");
 }
 
 #[test]
@@ -257,6 +262,11 @@ fn an_answer_counts_from_its_threshold_and_is_paid_for_once() {
     for (probability, is_blocked) in [(0.925, true), (0.92, false), (0.5, false), (NO, false)] {
         assert_eq!(speculating(&StandIn::answering(probability)).invents(), is_blocked, "{probability}");
     }
+    let unsure = StandIn::answering(0.8);
+    let trusting = speculating(&unsure);
+    trusting.set("jev.confidenceThreshold", "0.5");
+    assert!(trusting.invents());
+
     let server = StandIn::answering(NO);
     let home = speculating(&server);
     for _ in 0..2 {

@@ -36,6 +36,10 @@ fn it_sees_the_request_the_evidence_and_the_reply_even_with_jev_off() {
         "{evidence}"
     );
     assert!(home.decisions()[0]["costUsd"].is_null(), "Jev's price is not Anthropic's");
+
+    home.set("jev.judgeModel", "judge-2");
+    judge(&home, "Another reply.");
+    assert_eq!(server.requests()[1].body["model"], "judge-2");
 }
 
 #[test]

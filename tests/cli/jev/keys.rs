@@ -32,10 +32,14 @@ fn a_key_goes_only_to_its_own_vendor() {
     assert_eq!(keys_sent(&home, &server), "vercel=k-generic");
     home.jev("bind-generic-key --vendor typesafe --confirmed").ok();
     assert_eq!(keys_sent(&home, &server), "typesafe=k-generic");
+    home.set("jev.genericKeyVendor", "vercel");
+    assert_eq!(keys_sent(&home, &server), "vercel=k-generic");
 
     let home = home.with("CLAUDE_PLUGIN_OPTION_JEV_VERCEL_API_KEY", "k-v");
     let home = home.with("CLAUDE_PLUGIN_OPTION_JEV_TYPESAFE_API_KEY", "k-t");
     assert_eq!(keys_sent(&home, &server), "vercel=k-v typesafe=k-t");
+    home.set("jev.transport", "typesafe");
+    assert_eq!(keys_sent(&home, &server), "typesafe=k-t");
 }
 
 #[test]

@@ -59,6 +59,18 @@ fn urgent_needs_more_confidence_and_the_judge_fills_gaps_only_if_it_is_on() {
 }
 
 #[test]
+fn each_label_needs_the_confidence_that_its_setting_asks_for() {
+    let server = StandIn::answering(0.87);
+    let swarm = swarm(&server, &[("triage", "on")], &["hello"]);
+    swarm.home.set("jev.confidenceThreshold", "0.9");
+    swarm.home.set("jev.triageUrgentThreshold", "0.8");
+    assert_eq!(
+        swarm.primary().ok("inbox peek-primary")["messages"][0]["triage"],
+        json!({"urgency": "urgent"})
+    );
+}
+
+#[test]
 fn mail_is_shown_though_the_vendor_hangs() {
     let server = StandIn::new(|_| Response::Hang);
     let mail = ["1", "2", "3", "4", "5", "6"];

@@ -183,14 +183,34 @@ fn cost_comes_from_the_gateway_then_the_table_then_the_prices() {
 }
 
 #[test]
+fn the_prices_can_be_set() {
+    let server = StandIn::answering(0.99);
+    let home = speculating(&server).with("ANTIHALL_JEV_PRICE_USD_PER_M_INPUT", "0");
+    home.set("jev.priceUsdPerMOutput", "5000");
+    assert!(home.invents());
+
+    let mut settings: Value = serde_json::from_str(&home.read("../.anti-hall/settings.json")).unwrap();
+    settings["jev"]["prices"] = json!({"default": {"inPerMTok": 2000}});
+    home.write("../.anti-hall/settings.json", settings.to_string());
+    assert!(home.invents());
+    let costs: Vec<_> = home.decisions().iter().map(|row| row["costUsd"].clone()).collect();
+    assert_eq!(costs, [0.5, 2.0], "jev.prices outranks the price of a token");
+}
+
+#[test]
 fn a_budget_warns_and_never_turns_jev_off() {
     let server = StandIn::new(|request| match request.line.as_str() {
         "GET /v1/credits" => Response::json(200, &json!({"balance": "1.50", "total_used": "4.50"})),
         _ => request.answer(0.99),
     });
     let home = speculating(&server).with("ANTIHALL_JEV_PRICE_USD_PER_M_INPUT", "1000");
-    for (key, usd) in [("usdPerDay", "1.5"), ("usdPerWeek", "3"), ("minCreditUsd", "2")] {
-        home.set(&format!("jev.budget.{key}"), usd);
+    let limits = [
+        ("jev.budget.usdPerDay", "1.5", "9"),
+        ("jev.budget.usdPerWeek", "3", "9"),
+        ("jev.budget.minCreditUsd", "2", "1"),
+    ];
+    for (key, tight, _) in limits {
+        home.set(key, tight);
     }
     let warnings = || home.jev("report --json").ok().json()["warnings"].as_array().unwrap().len();
     assert!(home.invents() && warnings() == 0);
@@ -198,7 +218,11 @@ fn a_budget_warns_and_never_turns_jev_off() {
     assert!((0..3).all(|_| home.invents()));
     let logged: Vec<_> = home.decisions().into_iter().filter(|row| row["type"] == "budget").collect();
     assert!(logged.len() == 1 && logged[0]["spentUsd"] == 2.0, "{logged:?}");
-    assert_eq!(warnings(), 3);
+    for ((key, _, ample), left) in limits.into_iter().zip([3, 2, 1]) {
+        assert_eq!(warnings(), left, "{key}");
+        home.set(key, ample);
+    }
+    assert_eq!(warnings(), 0);
     assert_eq!(home.jev("status --json").json()["balanceUsd"], 1.5);
     assert_eq!(server.lines().iter().filter(|line| line.starts_with("GET")).count(), 1);
 }
@@ -229,6 +253,9 @@ fn a_verdict_that_disagrees_with_a_mode_is_named_weekly() {
     let home = home.with("DEVSWARM_REPO_ID", "repo").with("DEVSWARM_SOURCE_BRANCH", "main");
     assert_eq!(reminder(&home), "");
     let home = home.with("DEVSWARM_REPO_ID", "").with("DEVSWARM_SOURCE_BRANCH", "");
+    home.set("jev.weeklyNotice", "off");
+    assert_eq!(reminder(&home), "");
+    home.set("jev.weeklyNotice", "on");
     assert!(reminder(&home).contains("`anti-hall jev mode speculation on`"));
     assert_eq!(reminder(&home), "");
     assert!(home.jev("report --weekly").stdout.contains("jev mode speculation on"));
@@ -250,6 +277,9 @@ fn a_review_is_due_after_enough_time_and_decisions_in_shadow() {
     let due = || crate::mesh::swarm::column(&home.jev("review-due --json").json()["due"], "id");
 
     assert_eq!(due(), ["claimLedger", "newRequest"]);
+    home.set("jev.reviewReminder", "off");
+    assert_eq!(reminder(&home), "");
+    home.set("jev.reviewReminder", "on");
     assert!(reminder(&home).contains("review: claimLedger, newRequest."));
     assert_eq!(reminder(&home), "");
     home.jev("snooze claimledger --days 2").ok();
@@ -257,6 +287,10 @@ fn a_review_is_due_after_enough_time_and_decisions_in_shadow() {
     home.jev("reviewed newRequest").ok();
     assert_eq!(due(), [""; 0]);
     assert_eq!(home.jev("reviewed nothing").code, 1);
+    home.set("jev.reviewMinDecisions", "29");
+    assert_eq!(due(), ["modelRouting"]);
+    home.set("jev.reviewAfterDays", "6");
+    assert!(due().contains(&"triage".to_owned()));
 }
 
 #[test]

@@ -52,6 +52,12 @@ fn goes_idle(yard: &Yard, child: &Child) {
     yard.pass(20);
 }
 
+fn asks_and_waits(yard: &Yard, child: &Child) {
+    child.ok("send --to-primary --message 'which port?'");
+    yard.primary().ok("inbox peek-primary");
+    goes_idle(yard, child);
+}
+
 #[test]
 fn on_brief_annotates_an_off_scope_warning() {
     assert_annotates("devswarmOnBrief", "no step needs those files", leaves_scope);
@@ -74,11 +80,22 @@ fn step_map_shows_the_likely_step() {
 
 #[test]
 fn blocker_label_names_what_a_stuck_child_waits_for() {
-    assert_annotates("supervisorBlockerLabel", "waiting-on-primary", |yard, child| {
-        child.ok("send --to-primary --message 'which port?'");
-        yard.primary().ok("inbox peek-primary");
-        goes_idle(yard, child);
-    });
+    assert_annotates("supervisorBlockerLabel", "waiting-on-primary", asks_and_waits);
+}
+
+#[test]
+fn a_blocker_label_is_decided_again_once_it_is_old() {
+    let server = StandIn::answering(0.95);
+    let yard =
+        after_two_sweeps(&server, &[("supervisorBlockerLabel", "on"), ("triage", "on")], asks_and_waits);
+    let decided_after_sweep = || {
+        yard.sweep();
+        yard.swarm.home.decisions().iter().filter(|row| row["id"] == "supervisorBlockerLabel").count()
+    };
+    yard.pass(120);
+    assert_eq!(decided_after_sweep(), 1);
+    yard.swarm.home.set("devswarm.supervisorBlockerLabelReaskSec", "3600");
+    assert_eq!(decided_after_sweep(), 2);
 }
 
 #[test]

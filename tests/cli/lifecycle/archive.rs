@@ -140,4 +140,17 @@ fn absence_from_the_list_only_silences_and_closed_is_not_archived() {
     yard.pass(16);
     sweep(&blind.with("ANTIHALL_DEVSWARM_RECONCILE_SWEEP", "auto"));
     assert_eq!(states(&blind)[..2], ["escalated", "escalated"]);
+
+    let relist = || {
+        yard.pass(16);
+        let lenient = blind.with("ANTIHALL_DEVSWARM_ACTIVE_FLOOR_PCT", "30");
+        sweep(&lenient.with("ANTIHALL_DEVSWARM_RECONCILE_SWEEP", "auto"));
+    };
+    for child in [&closed, &absent] {
+        yard.app.add_builder(&child.id, &child.id, &child.dir);
+    }
+    relist();
+    yard.app.sql("DELETE FROM builders WHERE builderType != 'primary'", []);
+    relist();
+    assert_eq!(states(&blind)[..2], ["not-draining", "not-draining"]);
 }

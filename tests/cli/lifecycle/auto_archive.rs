@@ -93,6 +93,7 @@ fn pings_are_no_work_and_what_cannot_be_read_is_not_idle() {
         blockers(&primary.with("ANTIHALL_DEVSWARM_AUTO_ARCHIVE_IGNORE_PINGS", "0"), &child),
         ["g-idle"]
     );
+    assert_eq!(blockers(&primary.with("ANTIHALL_DEVSWARM_AUTO_ARCHIVE_IDLE_MIN", "120"), &child), ["g-idle"]);
     child.ran(1, "anti-hall devswarm inbox count && cargo build");
     assert_eq!(blockers(&primary, &child), ["g-idle"]);
 
@@ -160,7 +161,23 @@ fn a_sweep_keeps_to_its_mode_and_limit_and_an_unarchiving_sticks() {
 
     yard.app.sql("UPDATE builders SET isActive = 1, isHidden = 0", []);
     yard.pass(60);
+    assert_eq!(sweep(&yard.primary().with("ANTIHALL_DEVSWARM_APP_SYNC", "0"))["appSync"], json!(null));
     assert_eq!(yard.sweep()["appSync"]["restored"], json!([first.id, second.id]));
     assert_eq!(yard.sweep()["autoArchived"], json!([]));
     assert_eq!(blockers(&yard.primary(), &first), ["h-repeat"]);
+}
+
+#[test]
+fn the_required_gates_make_a_workspace_ready_and_stand_for_done() {
+    let yard = Yard::new();
+    let (child, usual) = (yard.child(1), yard.primary());
+    let own = usual.with("ANTIHALL_DEVSWARM_REQUIRED_GATES", "reviewed, shipped");
+    for (primary, is_ready) in [(&usual, false), (&own, true)] {
+        assert_eq!(
+            primary.ok(&format!("gate {} --set reviewed,shipped", child.id))["archive_ready"],
+            is_ready
+        );
+        assert_eq!(primary.ok("roster --json")["workspaces"][1]["state"] == "archive-ready", is_ready);
+        assert_eq!(blockers(primary, &child).contains(&"a-done".to_owned()), !is_ready);
+    }
 }

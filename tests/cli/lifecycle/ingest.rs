@@ -3,9 +3,9 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use super::yard::{Started, Yard, killed_at, until};
+use super::yard::{MINUTE, Started, Yard, killed_at, now, until};
 use crate::mesh::stand_in::uuid;
-use crate::mesh::swarm::Terminal;
+use crate::mesh::swarm::{Swarm, Terminal};
 use crate::transcript::prompt;
 
 fn quick(yard: &Yard) -> Terminal<'_> {
@@ -78,6 +78,32 @@ fn a_daemon_that_cannot_start_hivecontrol_fails_and_one_that_loses_its_lock_exit
     shell.sh("rm ~/.anti-hall/devswarm/mesh/*.ingest.lock");
     until(|| !daemon.is_running());
     assert_eq!(shell.ok("ingest status")["status"], "absent");
+}
+
+#[test]
+fn a_daemon_without_a_good_poll_for_too_long_has_failed() {
+    let swarm = Swarm::new();
+    let (shell, store) = (swarm.primary(), swarm.store_path());
+    // The test stands for the daemon: it holds its lock, and writes its record.
+    let lock = std::fs::File::create(store.with_extension("ingest.lock")).unwrap();
+    lock.lock().unwrap();
+    let record = json!({"version": 1, "at": now(), "value": {"lastOkAt": now() - 11 * MINUTE}});
+    let repo_key = store.file_stem().unwrap().display();
+    swarm.home.write(format!("../.anti-hall/cache/ingest/{repo_key}.json"), record.to_string());
+
+    assert_eq!(shell.ok("ingest status")["status"], "failed");
+    let patient = shell.with("ANTIHALL_DEVSWARM_MONITOR_NO_OK_FAIL_MIN", "60");
+    assert_eq!(patient.ok("ingest status")["status"], "healthy");
+}
+
+#[test]
+fn reconcile_defers_what_its_budget_does_not_reach() {
+    let yard = Yard::new();
+    let child = yard.child(1);
+    let deferred = |budget| {
+        yard.primary().with("ANTIHALL_RECONCILE_BUDGET_MS", budget).ok("reconcile")["deferred"].clone()
+    };
+    assert_eq!(["1", "0"].map(deferred), [json!([child.id]), json!([])]);
 }
 
 #[test]

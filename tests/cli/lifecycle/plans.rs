@@ -62,6 +62,7 @@ fn a_stall_warns_once_an_episode_and_only_new_words_are_progress() {
     assert_eq!(signals(&yard), [""; 0], "it is not busy");
     child.ran(0, "cargo build");
     child.ok("heartbeat --summary 'still writing'");
+    assert_eq!(sweep(&primary.with("ANTIHALL_DEVSWARM_STEP_STALL_MIN", "60"))["warnings"], json!([]));
     assert_eq!((signals(&yard), signals(&yard)), (vec!["stall".into()], vec![]));
     assert!(primary.run("roster").stdout.contains("straying (stall)"));
     assert_eq!(primary.check("devswarm-parent-gate", stop("Done.")).block(), None);
@@ -90,6 +91,11 @@ fn a_stall_warns_once_an_episode_and_only_new_words_are_progress() {
         (&json!({"stall": 2}), &json!(1), &json!(1))
     );
     assert!(primary.run("supervision-report --days 1").stdout.contains("2 stall"));
+    assert_eq!(signals(&yard), [""; 0]);
+    assert_eq!(
+        sweep(&primary.with("ANTIHALL_DEVSWARM_STRAY_WARN_MAX", "3"))["warnings"][0]["signal"],
+        "stall"
+    );
 }
 
 #[test]
@@ -137,6 +143,12 @@ fn burn_counts_each_response_once_since_a_step_moved() {
     assert_eq!(
         (column(&cost["steps"], "tokens"), &cost["burn"]),
         (["3300", "1450", "0"].map(String::from).to_vec(), &json!(1450))
+    );
+    let dearer = watcher.with("ANTIHALL_DEVSWARM_BURN_CACHE_READ_PCT", "50").ok("supervision-report --json");
+    assert_eq!(
+        dearer["workspaces"][0]["burn"],
+        1450 + 400,
+        "Codex's 1000 cached tokens were not counted yet"
     );
 }
 

@@ -107,14 +107,14 @@ fn size_waives_only_age_and_the_archive_can_be_limited_or_left_out() {
     let shell = project(&swarm).with("ANTIHALL_DEVSWARM_RETENTION_DAYS", "99999");
     fill(&swarm, WORKER, 14, "hex(randomblob(125000))");
     swarm.sql("UPDATE workspaces SET floor = 13 WHERE key = 2");
-    let run = |name: &str, value| {
-        shell.with(&format!("ANTIHALL_DEVSWARM_RETENTION_{name}"), value).ok("retention run")["stores"][0]
-            .clone()
-    };
-    assert_eq!(run("MAX_STORE_MB", "0")["tombstoned"], 0);
-    assert!(run("MAX_STORE_MB", "1")["bytesAfter"].as_i64() <= Some(1 << 20));
+    let run = |name: &str, value| shell.with(name, value).ok("retention run")["stores"][0].clone();
+    assert_eq!(run("ANTIHALL_DEVSWARM_RETENTION_MAX_STORE_MB", "0")["tombstoned"], 0);
+    assert!(run("ANTIHALL_DEVSWARM_RETENTION_MAX_STORE_MB", "1")["bytesAfter"].as_i64() <= Some(1 << 20));
     assert_eq!(kept(&swarm), [12, 13, 14]);
-    assert!(text(&run("ARCHIVE_MAX_MB", "1")["droppedArchives"][0]).ends_with("2020-01.ndjson.gz"));
+    assert!(
+        text(&run("ANTIHALL_DEVSWARM_RETENTION_ARCHIVE_MAX_MB", "1")["droppedArchives"][0])
+            .ends_with("2020-01.ndjson.gz")
+    );
     shell
         .with("ANTIHALL_DEVSWARM_RETENTION_DAYS", "1")
         .with("ANTIHALL_DEVSWARM_RETENTION_ARCHIVE", "0")

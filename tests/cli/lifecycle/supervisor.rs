@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use super::yard::{Child, DAY_MINUTES, Started, Yard, install_script, sweep, text, until};
-use crate::mesh::swarm::{Swarm, column};
+use crate::mesh::swarm::{Swarm, Terminal, column};
 
 /// A child with unread mail, whose transcript is 20 minutes old.
 fn neglectful(yard: &Yard, n: usize) -> Child<'_> {
@@ -54,8 +54,37 @@ fn an_escalation_reaches_the_primary_and_a_later_episode_has_all_its_pokes() {
     child.ok("heartbeat");
     assert_eq!([1, 15, 6, 4, 40].map(after), ["", "nudged", "nudged", "stale", "escalated"]);
     assert_eq!(yard.primary().unread().len(), 2);
-    until(|| home.sh("cat ~/pokes | wc -l") == "6");
+    until(|| home.sh("cat ~/pokes").lines().count() == 6);
     assert_eq!(home.sh("sort -u ~/pokes"), "$(no shell) supervisor\nescalate supervisor");
+}
+
+#[test]
+fn each_rung_of_the_ladder_follows_its_setting() {
+    let yard = Yard::new();
+    let child = neglectful(&yard, 1);
+    child.ok(&format!("register {} --nudge true", child.id));
+    let verdicts_with = |name: &str, value: &str| {
+        column(&sweep(&yard.primary().with(name, value))["verdicts"], "verdict").join(" ")
+    };
+    yard.pass(4);
+    assert_eq!(verdicts_with("ANTIHALL_DEVSWARM_POST_SPAWN_GRACE_SEC", "1800"), "");
+    assert_eq!(verdicts_with("ANTIHALL_DEVSWARM_IDLE_SEC", "3600"), "");
+    assert_eq!(verdicts(&yard), "nudged");
+    yard.pass(4);
+    assert_eq!(verdicts_with("ANTIHALL_DEVSWARM_NUDGE_WINDOW_SEC", "1800"), "");
+    assert_eq!(verdicts(&yard), "nudged");
+    yard.pass(4);
+    assert_eq!(verdicts_with("ANTIHALL_DEVSWARM_NUDGE_MAX_ATTEMPTS", "3"), "nudged");
+}
+
+#[test]
+fn a_quiet_child_without_a_session_is_dormant_after_a_while() {
+    let yard = Yard::new();
+    yard.child(1).ran(40, "ls");
+    yard.pass(40);
+    let state = |terminal: Terminal| text(&terminal.ok("roster --json")["workspaces"][1]["state"]);
+    assert_eq!(state(yard.primary()), "dormant");
+    assert_eq!(state(yard.primary().with("ANTIHALL_DEVSWARM_DORMANT_MS", "7200000")), "active");
 }
 
 #[test]
@@ -129,6 +158,15 @@ fn a_changed_terminal_of_a_stuck_child_is_only_logged() {
         logged.iter().filter(|it| it.contains("terminalId")).collect::<Vec<_>>(),
         [&format!("{}: terminalId \"16\", startup null", first.id)]
     );
+
+    yard.pass(6);
+    sweep(&sampler);
+    assert_eq!(yard.calls("info").len(), 3);
+    sweep(&sampler.with("ANTIHALL_DEVSWARM_RECONCILE_SWEEP_SEC", "300"));
+    assert_eq!(yard.calls("info").len(), 4);
+    yard.pass(16);
+    sweep(&sampler.with("ANTIHALL_DEVSWARM_STARTUP_SAMPLING", "0"));
+    assert_eq!(yard.calls("info").len(), 4);
 }
 
 #[test]
@@ -138,6 +176,8 @@ fn housekeeping_expires_what_is_old_and_rotates_the_log() {
     child.ok("inbox read-primary");
     child.ok("plan set --steps '1. a 2. b'");
     child.ok("scope add --glob a --note b");
+    // So that it never goes stale, which would add a warning to what can expire.
+    fs::remove_file(&child.transcript).unwrap();
     assert!(
         child
             .in_app(&child.id)
@@ -152,10 +192,18 @@ fn housekeeping_expires_what_is_old_and_rotates_the_log() {
         .with("ANTIHALL_DEVSWARM_SUPERVISOR_LOG_ROTATE_BYTES", "5");
     assert_eq!(sweep(&off)["expired"], 0);
     assert_eq!(home.read("../.anti-hall/devswarm-supervisor.log.1"), "full\n");
-    // The file, then the receipt, the gate's counter and the event.
-    for days in [0, 8, 7, 16] {
+    let eager = yard.primary().with("ANTIHALL_DEVSWARM_HOUSEKEEPING_SWEEP_SEC", "300");
+    for (days, kept_for) in [
+        (0, "ANTIHALL_DEVSWARM_REAPED_RETENTION_DAYS"),
+        (8, "ANTIHALL_DEVSWARM_SEND_RECEIPT_RETENTION_DAYS"),
+        (7, "ANTIHALL_DEVSWARM_CHILD_GATE_RETENTION_DAYS"),
+        (16, "ANTIHALL_DEVSWARM_SUMMARY_RETENTION_DAYS"),
+    ] {
         yard.pass(days * DAY_MINUTES);
-        assert_eq!(yard.sweep()["expired"], 1, "{days}");
+        assert_eq!(sweep(&yard.primary().with(kept_for, "36500"))["expired"], 0, "{kept_for}");
+        yard.pass(6);
+        assert_eq!(yard.sweep()["expired"], 0, "the next round is not due");
+        assert_eq!(sweep(&eager)["expired"], 1, "{kept_for}");
     }
     assert_eq!(child.unread(), ["hello"]);
 }

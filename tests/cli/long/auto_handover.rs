@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::handover::write_handover;
-use crate::home::Home;
+use crate::home::{Home, SESSION};
 use crate::transcript::{Transcript, prompt, ran, stop};
 
 fn known_window() -> Home {
@@ -152,6 +152,26 @@ fn the_step_and_the_budget_follow_their_settings() {
 
     write_handover(&home);
     assert!(at_prompt(&session, "More.").contains("over 1% more"));
+}
+
+#[test]
+fn a_ceiling_asks_early_and_a_quiet_stop_reminds_after_some_minutes() {
+    let home = known_window();
+    let session = Transcript::new(&home);
+    assert_eq!(at_prompt(session.used(50_000), "Go on."), "");
+    home.set("autoHandover.maxTokens", "50000");
+    assert!(at_prompt(&session, "Go on.").contains("write a handover now"));
+
+    let (path, then) =
+        (format!("../.anti-hall/sessions/{SESSION}.json"), chrono::Utc::now().timestamp_millis() - 300_000);
+    let reminded = regex::Regex::new(r#""reminded_at":\d+"#).unwrap();
+    home.write(&path, &*reminded.replace(&home.read(&path), format!(r#""reminded_at":{then}"#)));
+    assert_eq!(at_stop(session.used(52_000)), "");
+    home.set("autoHandover.nagQuietMin", "4");
+    home.set("autoHandover.nag", "off");
+    assert_eq!(at_stop(&session), "");
+    home.set("autoHandover.nag", "on");
+    assert!(at_stop(&session).contains("write a handover now"));
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn a_session_is_pointed_at_the_handover_and_inherits_its_runs() {
     home.hook(json!({"hook_event_name": "PostToolUse", "session_id": "new", "tool_name": "Read", "tool_input": {"file_path": path}})).ok();
     assert!(claim("new").notice().unwrap().contains("41 passed"));
 
-    home.sh(&format!("touch -d '8 days ago' {path}"));
+    super::age(&home, &path, 8 * 24);
     assert_eq!(resume(&home, "late", "startup"), "");
 }
 

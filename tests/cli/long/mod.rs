@@ -6,8 +6,11 @@ mod prompts;
 mod tasks;
 mod trail;
 
+use std::time::{Duration, SystemTime};
+
 use serde_json::{Value, json};
 
+use crate::home::Home;
 use crate::transcript::Transcript;
 
 impl Transcript<'_> {
@@ -41,4 +44,10 @@ impl Transcript<'_> {
 
 fn start(source: &str) -> Value {
     json!({"hook_event_name": "SessionStart", "source": source})
+}
+
+/// Dates a file back, making it if it is missing.
+fn age(home: &Home, path: &str, hours: u64) {
+    let path = home.write(path, std::fs::read(home.project.join(path)).unwrap_or_default());
+    std::fs::File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_hours(hours)).unwrap();
 }

@@ -166,8 +166,8 @@ fn a_silent_agent_is_named_once_unless_its_transcript_moves() {
 
 #[test]
 fn a_review_is_suggested_only_where_codex_is_there_and_unused() {
-    let advice = |has_codex: bool, has_used_it: bool| {
-        let home = Home::new();
+    let advice = |has_codex: bool, has_used_it: bool, edits_needed: &str| {
+        let home = Home::new().with("ANTIHALL_CODEX_NUDGE_MIN", edits_needed);
         home.sh(&format!("mkdir ~/bin && ln -s /bin/sh ~/bin/{}", if has_codex { "codex" } else { "other" }));
         let path = home.path.join("bin").display().to_string();
         let home = home.with("PATH", &path);
@@ -179,6 +179,9 @@ fn a_review_is_suggested_only_where_codex_is_there_and_unused() {
         assert!(session.send("codex-nudge", stop("That is all.")).is_silent());
         session.send("codex-nudge", prompt("Next.")).advice()
     };
-    assert!(advice(true, false).unwrap().contains("src/app.py, src/b.py changed"));
-    assert_eq!([advice(false, false), advice(true, true)], [None, None]);
+    assert!(advice(true, false, "3").unwrap().contains("src/app.py, src/b.py changed"));
+    assert_eq!(
+        [advice(false, false, "3"), advice(true, true, "3"), advice(true, false, "4")],
+        [None, None, None]
+    );
 }

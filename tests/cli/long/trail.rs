@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::start;
+use super::{age, start};
 use crate::home::{Home, SESSION};
 use crate::transcript::{Transcript, stop};
 
@@ -38,8 +38,21 @@ fn real_work_needs_a_progress_file_which_never_dirties_the_tree() {
     assert_eq!(home.read(".anti-hall/progress/INDEX.md").lines().count(), 1);
     assert_eq!(home.sh("git status --porcelain"), "");
 
-    home.sh(&format!("touch -d '1 hour ago' {}", file("progress")));
+    age(&home, &file("progress"), 1);
     assert!(guard(&session).unwrap().contains("older than the last work"));
+}
+
+#[test]
+fn where_the_work_has_no_times_the_progress_file_must_be_recent() {
+    let home = Home::new();
+    let session = worked(&home);
+    let times = regex::Regex::new(r#","timestamp":"[^"]*""#).unwrap();
+    home.write(&session.path, &*times.replace_all(&home.read(&session.path), ""));
+    age(&home, &file("progress"), 1);
+    home.set("guards.progressFreshMs", "7200000");
+    assert_eq!(guard(&session), None);
+    home.set("guards.progressFreshMs", "1800000");
+    assert!(guard(&session).unwrap().contains("the progress file is older"));
 }
 
 #[test]
@@ -94,7 +107,7 @@ fn an_acknowledged_cause_stays_quiet() {
     home.run(&words).ok();
 
     // Another cause comes between, so that only the acknowledgement can keep the first one quiet.
-    home.sh(&format!("mkdir -p $(dirname {0}) && touch -d '1 hour ago' {0}", file("progress")));
+    age(&home, &file("progress"), 1);
     assert!(guard(&session).is_some());
     home.sh(&format!("rm {}", file("progress")));
     assert_eq!(guard(&session), None);
@@ -137,7 +150,9 @@ fn old_progress_moves_into_history_and_recent_progress_stays() {
     for name in ["2020-01-01/old.md", "2020-01-01/touched.md", "legacy/kept.md"] {
         home.write(format!(".anti-hall/progress/{name}"), "one\r\ntwo\n");
     }
-    home.sh("cd .anti-hall/progress && touch -d '7 hours ago' 2020-01-01/old.md legacy/kept.md");
+    for path in [".anti-hall/progress/2020-01-01/old.md", ".anti-hall/progress/legacy/kept.md"] {
+        age(&home, path, 7);
+    }
     home.check("progress-prune", start("startup")).ok();
 
     assert!(home.read(".anti-hall/history/2020-01-01/old.md").ends_with(")\n\n> one\n> two\n"));

@@ -70,7 +70,8 @@ fn new_mail_never_renews_a_budget_and_a_cleared_cause_does() {
     );
     primary.ok("inbox ack");
     assert_eq!(parent_gate(&primary), None);
-    assert_eq!(rounds(parent_gate, &primary, &child, "--to-primary").len(), 3);
+    swarm.home.set("devswarm.parentGateCap", "4");
+    assert_eq!(rounds(parent_gate, &primary, &child, "--to-primary").len(), 4);
 
     // Another kind of cause has a budget of its own.
     child.ok("send --to-primary --question --message why");
@@ -86,6 +87,7 @@ fn a_read_excuses_its_own_mail_for_a_while_and_a_question_still_holds() {
     let read = primary.ok("inbox read-primary");
     assert_eq!(parent_gate(&primary), None);
     swarm.sql("UPDATE receipts SET at = at - 600001");
+    assert_eq!(parent_gate(&primary.with("ANTIHALL_DEVSWARM_DRAIN_TTL_MS", "3600000")), None);
     assert!(parent_gate(&primary).is_some());
     primary.ok(&ack(&read));
 
@@ -113,9 +115,13 @@ fn a_child_holds_the_primary_when_it_neglects_mail_is_stale_or_waits_on_a_human(
             .unwrap();
     };
     // Each look is a new session's, so that no budget runs out.
-    let held_by = |words: &str| {
+    let look = |primary: &Terminal| {
         let event = json!({"hook_event_name": "Stop", "last_assistant_message": "", "session_id": fastrand::u64(..).to_string()});
-        let block = primary.check("devswarm-parent-gate", event).block().unwrap_or_default();
+        primary.check("devswarm-parent-gate", event).block()
+    };
+    let spared_by = |name: &str, value: &str| assert_eq!(look(&primary.with(name, value)), None, "{name}");
+    let held_by = |words: &str| {
+        let block = look(&primary).unwrap_or_default();
         assert!(block.contains(words) && block.is_empty() == words.is_empty(), "{words:?} in {block:?}");
     };
 
@@ -123,6 +129,8 @@ fn a_child_holds_the_primary_when_it_neglects_mail_is_stale_or_waits_on_a_human(
     held_by("");
     age_mail(&swarm, 2);
     held_by("kid has left 1 unread message");
+    spared_by("ANTIHALL_DEVSWARM_PARENT_GATE_NEGLECT_MIN_UNREAD", "1");
+    spared_by("ANTIHALL_DEVSWARM_PARENT_GATE_NEGLECT_GRACE_MIN", "30");
     did(1, "Bash", json!({"command": "anti-hall devswarm inbox tick --quiet | head"}), true);
     held_by("has left");
     did(1, "Bash", json!({"command": "cargo test"}), false);
@@ -133,6 +141,7 @@ fn a_child_holds_the_primary_when_it_neglects_mail_is_stale_or_waits_on_a_human(
     );
     age_mail(&swarm, 60);
     held_by("has left");
+    spared_by("ANTIHALL_DEVSWARM_PARENT_GATE_BUSY_MAX_AGE_MIN", "90");
 
     child.ok("inbox ack");
     for (minutes, tool) in [(0, "AskUserQuestion"), (0, "ExitPlanMode"), (6, "Bash")] {
@@ -140,6 +149,7 @@ fn a_child_holds_the_primary_when_it_neglects_mail_is_stale_or_waits_on_a_human(
         held_by("waiting on a human");
     }
     assert_eq!(primary.ok("roster --json")["workspaces"][1]["hints"], json!(["waiting-on-human"]));
+    spared_by("ANTIHALL_DEVSWARM_PARENT_GATE_BUSY_FRESH_MIN", "30");
     did(6, "Bash", json!({"command": "make"}), true);
     held_by("");
 
@@ -189,13 +199,19 @@ fn a_child_reports_each_turn_unless_the_turn_was_an_empty_tick() {
     child.check("devswarm-child-turn", prompt("again"));
     app.archive(&uuid(1));
     assert_eq!(child_gate(&child), None);
+    assert!(child_gate(&child.with("ANTIHALL_DEVSWARM_ARCHIVED_CHILD_STOP", "0")).is_some());
 }
 
 #[test]
 fn a_missing_schedule_is_mentioned_once() {
     let swarm = Swarm::new();
     let child = swarm.child("kid").in_app("kid");
-    swarm.sql("UPDATE workspaces SET registered_at = 1");
+    swarm.sql("UPDATE workspaces SET registered_at = registered_at - 7200000");
     assert!(child_gate(&child).unwrap().contains("CronCreate"));
     assert!(!child_gate(&child).unwrap().contains("CronCreate"));
+
+    let patient =
+        swarm.child("patient").in_app("patient").with("ANTIHALL_DEVSWARM_CRON_MISSING_WARN_MIN", "180");
+    swarm.sql("UPDATE workspaces SET registered_at = registered_at - 7200000");
+    assert!(!child_gate(&patient).unwrap().contains("CronCreate"));
 }

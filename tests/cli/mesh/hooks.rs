@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::stand_in::uuid;
 use super::swarm::{Swarm, Terminal, column};
-use crate::home::{bash, before};
+use crate::home::{BINARY, Run, bash, before};
 use crate::transcript::{prompt, ran, stop};
 
 fn start(session: &str) -> Value {
@@ -81,6 +81,7 @@ fn session_start_registers_both_roles_and_tells_each_its_part() {
     assert_eq!(column(&primary.ok("workspaces list")["workspaces"], "sessionId"), ["p", "c"]);
     assert_eq!(child.ok(&format!("send --to {} --message hi", uuid(0)))["toId"], primary.id());
 
+    assert!(!greeting(&primary.with("ANTIHALL_DEVSWARM_DISPATCH_TIER_TEXT", "0"), "p").contains("`spawn"));
     swarm.home.write("CLAUDE.md", "No workspaces for real work.\n");
     assert!(!greeting(&primary, "p").contains("`spawn"));
     let directive =
@@ -159,6 +160,10 @@ fn a_child_hears_of_mail_when_the_count_changes_and_of_archiving_once() {
     );
 
     swarm.sql(r#"UPDATE workspaces SET archived = '{"at":1,"by":"anti-hall"}' WHERE id = 'kid'"#);
+    let untold = child
+        .with("ANTIHALL_DEVSWARM_ARCHIVED_CHILD_STOP", "0")
+        .check("devswarm-child-turn", prompt("go on"));
+    assert!(!untold.stdout.contains("handover"), "{untold:?}");
     assert!(turn().contains("write a handover") && !turn().contains("handover"));
     assert_eq!(primary.ok("roster --json")["archivedCount"], 1);
 }
@@ -201,11 +206,14 @@ fn each_fresh_broadcast_and_notice_is_shown_once_as_data() {
     let (primary, child) = (swarm.primary().in_app(&uuid(0)), swarm.child("kid"));
     child.ok("send --broadcast --message stale");
     swarm.sql("UPDATE messages SET ts = 1");
-    child.ok(&format!("send --broadcast --message 'say \"yes\"\n{}'", "x".repeat(500)));
     let notice = json!({"id": "n1", "ts": 1, "expiresAt": i64::MAX, "text": "update soon"});
     swarm
         .home
         .write("../.anti-hall/devswarm/notices.json", json!({"version": 1, "notices": [notice]}).to_string());
+    swarm.home.set("devswarm.maintainerNotice.show", "off");
+    assert!(!inbox(&primary).contains("update soon"));
+    swarm.home.set("devswarm.maintainerNotice.show", "on");
+    child.ok(&format!("send --broadcast --message 'say \"yes\"\n{}'", "x".repeat(500)));
     let text = inbox(&primary);
     assert!(
         text.contains("from kid (normal): \"say \\\"yes\\\" xx") && !text.contains(&"x".repeat(200)),
@@ -214,6 +222,10 @@ fn each_fresh_broadcast_and_notice_is_shown_once_as_data() {
     assert!(text.contains("\"update soon\"") && !text.contains("stale") && inbox(&primary).is_empty());
 
     app.sql("DROP TABLE builders", []);
+    swarm.home.set("devswarm.screenshotSync", "off");
+    assert!(!inbox(&primary).contains("screenshot"));
+    assert_eq!(primary.refused("sync-ui --stdin"), "screenshot-sync-disabled");
+    swarm.home.set("devswarm.screenshotSync", "on");
     assert!(inbox(&primary).contains("screenshot") && inbox(&primary).is_empty());
 }
 
@@ -231,6 +243,8 @@ fn a_primary_that_edits_alone_with_tasks_waiting_is_nudged_once() {
             .collect::<Vec<_>>()
     };
     assert_eq!(nudges("alone"), [6]);
+    swarm.home.set("devswarm.inlineWorkNudgeThreshold", "2");
+    assert_eq!(nudges("sooner"), [3]);
     swarm.child("kid");
     assert!(nudges("helped").is_empty());
 }
@@ -265,4 +279,46 @@ fn the_monitor_prints_one_line_for_each_batch_and_ends_when_archived() {
 
     swarm.sql(r#"UPDATE workspaces SET archived = '{"at":1,"by":"anti-hall"}' WHERE id = 'kid'"#);
     assert!(out.read_to_string(&mut String::new()).unwrap() == 0 && watcher.wait().unwrap().success());
+}
+
+#[test]
+fn young_mail_and_a_recent_archive_request_bring_no_reminder() {
+    let swarm = Swarm::new();
+    let (primary, child) = (swarm.primary().in_app(&uuid(0)), swarm.child("kid"));
+    let reminds = |primary: &Terminal| inbox(primary).contains("not reading their mail: kid");
+    primary.ok("send --to kid --message hi");
+    swarm.sql("UPDATE messages SET ts = ts - 180000");
+    assert!(!reminds(&primary.with("ANTIHALL_DEVSWARM_INBOX_GRACE_SEC", "3600")) && reminds(&primary));
+
+    child.ok("inbox ack");
+    primary.ok("archive-request kid");
+    swarm.sql("UPDATE messages SET ts = ts - 7200000");
+    assert!(
+        !reminds(&primary) && reminds(&primary.with("ANTIHALL_DEVSWARM_ARCHIVE_REQUEST_RENAG_HOURS", "1"))
+    );
+}
+
+#[test]
+fn waking_follows_its_settings_and_names_the_installed_binary() {
+    let swarm = Swarm::new();
+    let primary = swarm.primary().in_app(&uuid(0));
+    let installed = swarm.home.path.join("anti-hall").display().to_string();
+    std::fs::hard_link(BINARY, &installed).unwrap();
+    Run::of(primary.program(&installed).args(["install", "--no-self-tests", "--codex"]), b"").ok();
+    let directive = || primary.ok("wake-directive")["directive"].to_string();
+
+    assert_eq!(
+        primary.with("ANTIHALL_DEVSWARM_WAKE_WATCH_IDLE_SKIP", "0").ok("inbox tick")["watcherArmed"],
+        false
+    );
+    for (setting, words) in [
+        ("devswarm.stableLauncher", installed.as_str()),
+        ("devswarm.rearmOnTickOnly", "never because it expired"),
+        ("devswarm.wakeWatch", "wake-watch"),
+    ] {
+        assert!(directive().contains(words), "{setting}");
+        swarm.home.set(setting, "off");
+        assert!(!directive().contains(words) && directive().contains(BINARY), "{setting}");
+    }
+    assert!(swarm.child("kid").run("wake-watch").is_silent());
 }

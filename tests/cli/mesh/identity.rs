@@ -166,3 +166,16 @@ fn without_session_files_only_silence_or_the_app_frees_the_seat() {
     swarm.sql("UPDATE workspaces SET heartbeat_at = heartbeat_at - 601000");
     assert_eq!(state("other"), "adopt");
 }
+
+#[test]
+fn a_mesh_id_goes_to_the_workspace_with_a_session_until_that_is_stale() {
+    let swarm = Swarm::new();
+    let (primary, shared) = (swarm.primary(), swarm.worktree("shared"));
+    shared.ok("register seated --session s");
+    shared.ok("register recent");
+    swarm.sql("UPDATE workspaces SET seen_at = seen_at - 7200000 WHERE id = 'seated'");
+    let mesh_id = anti_hall::devswarm::Worktree::around(&shared.dir).unwrap().mesh_id;
+    let send = format!("send --to {mesh_id} --message hi");
+    assert_eq!(primary.ok(&send)["toId"], "seated");
+    assert_eq!(primary.with("ANTIHALL_DEVSWARM_ROW_STALE_MS", "3600000").ok(&send)["toId"], "recent");
+}

@@ -9,6 +9,7 @@ mod jobs;
 mod migrations;
 #[cfg(target_os = "linux")]
 mod reaper;
+mod settings;
 mod update;
 
 use serde_json::{Value, json};
