@@ -176,6 +176,11 @@ fn outside_the_project_a_tools_file_may_go_if_named() {
     let commands =
         ["rm ~/.zshrc", "rm ~/.ssh/id", "rm ~/a.txt", "rm -r ~/.config/tool", "find ~/.config -delete"];
     assert_blocks(&home, GUARD, "in no repository", &commands);
+
+    for path in ["Library/CloudStorage/Dropbox/thesis.txt", "Library/Mobile Documents/thesis.txt"] {
+        home.write(format!("../{path}"), "x");
+        assert_blocks(&home, GUARD, "in no repository", &[&format!("rm ~/'{path}'")]);
+    }
 }
 
 #[test]

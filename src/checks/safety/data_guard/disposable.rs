@@ -34,6 +34,8 @@ const LOCK_FILES: &str =
 /// Where installers, services and downloads put files, from the home directory or the root.
 const TOOL_PLACES: &str =
     "Downloads Library bin /etc/apt /etc/systemd /opt /private/var /run /usr/local /var";
+/// Where macOS keeps a person's synced documents, in the midst of what is the tools'.
+const CLOUD_DRIVES: [&str; 2] = ["Library/CloudStorage", "Library/Mobile Documents"];
 /// What people write themselves, or cannot have again, among the hidden files of a home.
 const PERSONAL: &str =
     ".ssh .gnupg .aws .kube .password-store .gitconfig .profile .zshenv .zprofile .tmux.conf";
@@ -94,6 +96,7 @@ pub fn belongs_to_tool(file: &Path, home: &Path) -> bool {
     // A home may itself lie in one of the system's places.
     let mut places = TOOL_PLACES.split(' ').map(|place| home.join(place)).filter(|it| !home.starts_with(it));
     !is_precious(file)
+        && !CLOUD_DRIVES.iter().any(|drive| file.starts_with(home.join(drive)))
         && (top.is_some_and(|top| top.starts_with('.') && !is_personal(top))
             || is_one_of(extension(file), INSTALLERS)
             || places.any(|place| file.starts_with(place)))
