@@ -12,6 +12,8 @@ pub struct Results<'a> {
     status: Status,
     output: &'a str,
     reports: Vec<Report>,
+    /// Every number that could be quoted as the count of passing tests.
+    pub counts: Vec<u32>,
 }
 
 const COMPILING_RUNNERS: &str = "cargo nextest go gotestsum maven gradle dotnet ctest swift";
@@ -20,7 +22,8 @@ type Judged = (Verdict, String);
 
 impl<'a> Results<'a> {
     pub fn new(act: &'a Act, status: Status, output: &'a str) -> Self {
-        Self { act, status, output, reports: runners::read(output) }
+        let (reports, counts) = runners::read_with_counts(output);
+        Self { act, status, output, reports, counts }
     }
 
     pub fn has_tests(&self) -> bool {
@@ -65,9 +68,10 @@ impl<'a> Results<'a> {
         for kind in [Kind::Tests, Kind::Build, Kind::Lint, Kind::Types, Kind::Ci, Kind::Commit, Kind::Push] {
             let is_named = self.act.steps.iter().any(|step| step.kinds.contains(&kind));
             // A CI log tells of a commit as it was, and not of the tree as it is.
-            if let Some(judged) = self
-                .reported(kind)
-                .filter(|it| !is_named && !is_remote && (it.0 != Verdict::Empty || kind == Kind::Tests))
+            if !is_named
+                && !is_remote
+                && let Some(judged) = self.reported(kind)
+                && (judged.0 != Verdict::Empty || kind == Kind::Tests)
             {
                 add(
                     source.unwrap_or(&shown),
@@ -94,7 +98,7 @@ impl<'a> Results<'a> {
         }
         // These run whichever linters the project has plugged in.
         let is_full_cycle = |step: &Step| {
-            mentions(&step.command, "gradle gradlew mvn mvnw")
+            (step.command.contains("gradle") || step.command.contains("mvn"))
                 && mentions(&step.command, "build check verify install")
         };
         kinds.extend(self.act.steps.iter().any(is_full_cycle).then_some(Kind::Lint));
@@ -133,8 +137,14 @@ impl<'a> Results<'a> {
         order.into_iter().find_map(|(outcome, verdict)| {
             let alike = || self.of(kind).filter(|it| it.outcome == outcome);
             let best = alike().max_by_key(|it| (it.failed.or(it.passed).is_some(), it.failed, it.passed))?;
-            let total = self.passed().filter(|_| kind == Kind::Tests && verdict == Verdict::Passed);
-            Some((verdict, total.map_or_else(|| excerpt(&best.line, 100), |total| format!("{total} passed"))))
+            let proof = match (verdict, kind) {
+                (Verdict::Passed, Kind::Tests) if let Some(total) = self.passed() => {
+                    format!("{total} passed")
+                }
+                (Verdict::Passed, Kind::Build) => "built".to_owned(),
+                _ => excerpt(&best.line, 100),
+            };
+            Some((verdict, proof))
         })
     }
 

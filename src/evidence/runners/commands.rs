@@ -1,9 +1,7 @@
 //! Looks a command line up in `commands.txt`, whose head describes the columns.
 
-use super::{Kind, Role, Run, Suite, kind_named, rows, tasks};
+use super::{Kind, Role, Run, Suite, kind_named, programs, tasks};
 use crate::text::is_one_of;
-
-pub const TABLE: &str = include_str!("commands.txt");
 
 /// Launchers that launch launchers are followed this far.
 const DEPTH: usize = 8;
@@ -18,23 +16,23 @@ fn launched(words: &[&str], depth: usize) -> Role {
     let Some((&path, args)) = words.split_first().filter(|_| depth > 0) else { return UNKNOWN };
     let program = program_name(path);
     let mut options = Options::default();
-    for row in rows(TABLE).filter(|row| row.contains(program)).filter_map(Row::parse) {
+    for row in programs::rows_of(program) {
         // `./test` and `scripts/install` are the project's own.
         let is_namesake = row.does == "inert"
             && row.verbs.is_empty()
             && path.contains('/')
             && !path.starts_with("/usr/")
             && !path.starts_with("/bin/");
-        if !is_one_of(program, row.programs) || is_namesake {
+        if is_namesake {
             continue;
         }
-        options.row = row.options;
+        options.set_row(row.options);
         if row.does == "-" {
-            options.shared = row.options;
+            options.shared = options.lists.len();
         } else if let Some(rest) = options.after_verbs(row.verbs, args)
             && options.admit(args)
         {
-            return Command { options, args, rest, depth }.role(row.does);
+            return Command { options: &options, args, rest, depth }.role(row.does);
         }
     }
     if matches!(args, ["--help" | "--version"]) {
@@ -50,64 +48,45 @@ fn program_name(path: &str) -> &str {
     let name =
         [".exe", ".cmd", ".bat", ".phar"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
     let bare = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
-    if is_one_of(bare, "python pypy pip pytest php ruby gcc g++ clang clang++ clang-tidy clang-format") {
-        bare
-    } else {
-        name
-    }
+    let versioned = "python pypy pip pytest php ruby gcc g++ clang clang++ clang-tidy clang-format";
+    if bare.len() < name.len() && is_one_of(bare, versioned) { bare } else { name }
 }
 
-struct Row {
-    programs: &'static str,
-    verbs: &'static str,
-    does: &'static str,
-    options: &'static str,
-}
-
-impl Row {
-    fn parse(row: &'static str) -> Option<Self> {
-        let mut cells = row.split('|').map(str::trim_ascii);
-        Some(Self {
-            programs: cells.next()?,
-            verbs: cells.next()?,
-            does: cells.next()?,
-            options: cells.next().unwrap_or(""),
-        })
-    }
-}
-
-/// The last column of a row, and of its program's `-` row.
-#[derive(Clone, Copy, Default)]
+/// The last column of a program's `-` row, and then of the row at hand.
+#[derive(Default)]
 struct Options {
-    shared: &'static str,
-    row: &'static str,
+    lists: Vec<&'static str>,
+    /// How many of the lists are those of the `-` row.
+    shared: usize,
 }
 
 impl Options {
-    fn list(self, key: &str) -> impl Iterator<Item = &'static str> {
-        let lists = self.shared.split(';').chain(self.row.split(';'));
-        lists
-            .filter_map(move |list| list.trim_ascii().strip_prefix(key))
-            .flat_map(str::split_ascii_whitespace)
+    fn set_row(&mut self, column: &'static str) {
+        self.lists.truncate(self.shared);
+        self.lists.extend(column.split_terminator(';').map(str::trim_ascii));
     }
 
-    fn lists(self, key: &str, word: &str) -> bool {
+    fn list(&self, key: &str) -> impl Iterator<Item = &'static str> {
+        self.lists.iter().filter_map(move |list| list.strip_prefix(key)).flat_map(str::split_ascii_whitespace)
+    }
+
+    fn lists(&self, key: &str, word: &str) -> bool {
         self.list(key).any(|known| known == word)
     }
 
     /// Whether one of the options under `key` is among `args`.
-    fn given(self, key: &str, args: &[&str]) -> bool {
+    fn given(&self, key: &str, args: &[&str]) -> bool {
         self.list(key).any(|known| args.iter().any(|arg| *arg == known || option_name(arg) == known))
     }
 
-    fn admit(self, args: &[&str]) -> bool {
+    fn admit(&self, args: &[&str]) -> bool {
         let mentioned = |text| args.iter().any(|arg| arg.contains(text));
         (self.list("with:").next().is_none() || self.given("with:", args))
             && (self.list("mentions:").next().is_none() || self.list("mentions:").any(mentioned))
     }
 
     /// `args` from the next operand, or from the next of the options `wanted`.
-    fn skip<'a>(self, mut args: &'a [&'a str], wanted: &str) -> &'a [&'a str] {
+    fn skip<'a>(&self, mut args: &'a [&'a str], wanted: &str) -> &'a [&'a str] {
         while let [first, rest @ ..] = args
             && first.starts_with(['-', '+'])
             && !wanted.split(',').any(|verb| verb == *first)
@@ -118,14 +97,14 @@ impl Options {
         args
     }
 
-    fn after_verbs<'a>(self, verbs: &str, args: &'a [&'a str]) -> Option<&'a [&'a str]> {
+    fn after_verbs<'a>(&self, verbs: &str, args: &'a [&'a str]) -> Option<&'a [&'a str]> {
         verbs.split_ascii_whitespace().try_fold(args, |args, choices| {
             let (first, rest) = self.skip(args, choices).split_first()?;
             choices.split(',').any(|verb| verb == *first).then_some(rest)
         })
     }
 
-    fn operands<'a>(self, mut args: &'a [&'a str]) -> impl Iterator<Item = &'a str> {
+    fn operands<'a>(&self, mut args: &'a [&'a str]) -> impl Iterator<Item = &'a str> {
         std::iter::from_fn(move || {
             let first;
             (first, args) = self.skip(args, "").split_first()?;
@@ -140,7 +119,7 @@ fn option_name(arg: &str) -> &str {
 
 /// A command line that matched a row.
 struct Command<'a> {
-    options: Options,
+    options: &'a Options,
     args: &'a [&'a str],
     /// The arguments after the row's verbs.
     rest: &'a [&'a str],
@@ -194,8 +173,10 @@ impl Command<'_> {
         // The value of an option, such as a commit message, is no option.
         let mut is_value = false;
         own.iter().any(|&arg| {
-            let was_value = std::mem::replace(&mut is_value, self.options.lists("valued:", arg));
-            !was_value
+            let is_option = arg.starts_with('-');
+            let was_value = std::mem::replace(&mut is_value, is_option && self.options.lists("valued:", arg));
+            is_option
+                && !was_value
                 && !is_value
                 && (is_one_of(arg, "--help -h --version --dry-run") || self.options.given("idle:", &[arg]))
         })
@@ -217,8 +198,11 @@ impl Command<'_> {
 
     /// The values of the options under `key`, given as `-k x` or `-k=x`.
     fn values(&self, key: &'static str) -> impl Iterator<Item = &str> {
-        let given =
-            self.args.iter().enumerate().filter(move |(_, arg)| self.options.lists(key, option_name(arg)));
+        let given = self
+            .args
+            .iter()
+            .enumerate()
+            .filter(move |(_, arg)| arg.starts_with('-') && self.options.lists(key, option_name(arg)));
         given.filter_map(|(at, arg)| {
             arg.split_once('=').map(|(_, value)| value).or(self.args.get(at + 1).copied())
         })

@@ -2,7 +2,7 @@
 
 use super::{Kind, Role, lines, role};
 
-/// Each one costs a search of the command table.
+/// No task starts more checks than this.
 const MOST: usize = 12;
 const MARKS: [&str; 6] = ["> ", "$ ", "+ ", "✔ ", "[COMPLETED] ", "[SUCCESS] "];
 

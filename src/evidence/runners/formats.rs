@@ -31,6 +31,7 @@ pub struct Format {
     pub weight: Weight,
     pub outcome: Outcome,
     pattern: &'static str,
+    bytes_needed: u64,
 }
 
 impl Format {
@@ -65,7 +66,8 @@ impl Format {
             "wait" => Outcome::Pending,
             _ => return None,
         };
-        Some(Self { rank, runner, kind, weight, outcome, pattern })
+        let bytes_needed = pattern::bytes_needed(pattern.trim_start_matches('@').as_bytes());
+        Some(Self { rank, runner, kind, weight, outcome, pattern, bytes_needed })
     }
 }
 
@@ -131,10 +133,10 @@ pub fn scan(output: &str, mut visit: impl FnMut(Match<'_>)) {
 fn recognise(line: &str) -> Option<Match<'_>> {
     let text = line.trim_ascii();
     let first = *text.as_bytes().first()?;
-    let index = &*INDEX;
+    let (index, bytes) = (&*INDEX, pattern::bytes_in(text.as_bytes()));
     let among = |ranks: &[usize], subject| {
         ranks.iter().find_map(|&rank| {
-            let format = &index.formats[rank];
+            let format = Some(&index.formats[rank]).filter(|format| format.bytes_needed & !bytes == 0)?;
             let captures = pattern::matches(format.pattern, subject)?;
             let kind = format.kind.or_else(|| tasks::kind_of(str::from_utf8(captures.name).ok()?))?;
             Some(Match { format, kind, captures, text, is_indented: line.starts_with("  ") })

@@ -1,7 +1,7 @@
 //! What a command runs, and what its output reports.
 //!
 //! Two text tables hold all knowledge of particular tools: `commands.txt` for [`role`], and `formats.txt` for
-//! [`read`] and [`passing_counts`]. As text they cost a process nothing until they are used.
+//! [`read`] and [`read_with_counts`]. As text they cost a process nothing until they are used.
 
 mod commands;
 mod counts;
@@ -9,6 +9,7 @@ mod echoes;
 mod formats;
 mod lines;
 mod pattern;
+mod programs;
 mod quotable;
 mod reports;
 mod tasks;
@@ -21,7 +22,7 @@ use super::{Kind, Suite};
 
 pub use commands::role;
 pub use echoes::echoed;
-pub use quotable::passing_counts;
+pub use quotable::read_with_counts;
 pub use reports::read;
 
 /// What one invocation can prove.
@@ -71,6 +72,10 @@ pub enum Outcome {
     /// No test ran, or there was nothing to commit.
     Empty,
     Pending,
+}
+
+pub fn passing_counts(output: &str) -> Vec<u32> {
+    read_with_counts(output).1
 }
 
 /// A kind as the tables spell it.

@@ -43,6 +43,29 @@ pub fn first_bytes(pattern: &[u8], visit: &mut impl FnMut(u8)) -> bool {
     true
 }
 
+/// The bytes of a text, as a set in which a few of them share a bit.
+pub fn bytes_in(text: &[u8]) -> u64 {
+    text.iter().fold(0, |set, &byte| set | 1 << (byte % 64))
+}
+
+/// The bytes that every matching line holds. Most lines lack one, and need not be matched.
+pub fn bytes_needed(mut pattern: &[u8]) -> u64 {
+    let mut set = 0;
+    while let Some((&next, rest)) = pattern.split_first() {
+        pattern = rest;
+        match next {
+            b' ' | b'*' => {}
+            b'<' => pattern = until(pattern, b'>').1,
+            b'{' => {
+                set |= if pattern.starts_with(b"tab") { bytes_in(b"\t") } else { 0 };
+                pattern = until(pattern, b'}').1;
+            }
+            literal => set |= bytes_in(&[literal]),
+        }
+    }
+    set
+}
+
 fn until(pattern: &[u8], end: u8) -> (&[u8], &[u8]) {
     let at = pattern.iter().position(|&byte| byte == end).unwrap_or(pattern.len());
     (&pattern[..at], pattern.get(at + 1..).unwrap_or_default())

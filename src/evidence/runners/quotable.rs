@@ -3,33 +3,32 @@
 use std::collections::BTreeMap;
 
 use super::formats::{self, Match, Weight};
-use super::reports::Reader;
-use super::{Kind, Outcome};
+use super::reports::{Reader, Summary};
+use super::{Kind, Outcome, Report};
 
 /// Sums of neighbouring summaries, such as one crate's targets, span at most this many.
 const NEIGHBOURS: usize = 12;
 
-/// Every number that could be quoted from `output` as the count of passing tests, in ascending order.
-pub fn passing_counts(output: &str) -> Vec<u32> {
+/// Every result in `output`, and in ascending order every number that could be quoted as the count of passing tests.
+pub fn read_with_counts(output: &str) -> (Vec<Report>, Vec<u32>) {
     let (mut reader, mut items) = (Reader::default(), Items::default());
     formats::scan(output, |line| {
         reader.take(&line);
         items.take(&line);
     });
+    let summaries = reader.finish();
+    let of_tests = summaries.iter().filter(|summary| summary.kind == Kind::Tests);
+    let files = of_tests.filter_map(|summary| summary.files.passing()).collect();
+    let reports: Vec<_> = summaries.into_iter().map(Summary::report).collect();
     let mut numbers = items.finish();
-    let (mut passed, mut totals, mut files, mut packages) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    for summary in reader.finish() {
-        let of_files = summary.files.passing();
-        let report = summary.report();
-        if report.kind == Kind::Tests {
-            files.extend(of_files);
-            passed.extend(report.passed);
-            if report.runner == "playwright" {
-                numbers.extend(report.passed.map(|count| count.saturating_add(flaky(output))));
-            }
-            totals.extend(report.total.filter(|_| report.outcome == Outcome::Passed));
-            packages += u32::from(report.outcome == Outcome::Passed);
+    let (mut passed, mut totals, mut packages) = (Vec::new(), Vec::new(), 0);
+    for report in reports.iter().filter(|report| report.kind == Kind::Tests) {
+        passed.extend(report.passed);
+        if report.runner == "playwright" {
+            numbers.extend(report.passed.map(|count| count.saturating_add(flaky(output))));
         }
+        totals.extend(report.total.filter(|_| report.outcome == Outcome::Passed));
+        packages += u32::from(report.outcome == Outcome::Passed);
     }
     numbers.push(packages);
     for mut series in [passed, totals, files] {
@@ -45,7 +44,7 @@ pub fn passing_counts(output: &str) -> Vec<u32> {
     numbers.retain(|&number| number > 0);
     numbers.sort_unstable();
     numbers.dedup();
-    numbers
+    (reports, numbers)
 }
 
 /// The tests that passed on a retry, which Playwright counts apart.

@@ -19,7 +19,7 @@ pub fn read(output: &str) -> Vec<Report> {
 pub struct Summary {
     /// The row of its latest line.
     format: &'static Format,
-    kind: Kind,
+    pub kind: Kind,
     stated: Outcome,
     counts: Counts,
     pub files: Counts,
@@ -35,7 +35,7 @@ impl Summary {
             stated: line.format.outcome,
             counts,
             files,
-            line: String::new(),
+            line: String::with_capacity(line.text.len()),
         };
         summary.quote(line.text);
         summary
@@ -43,7 +43,10 @@ impl Summary {
 
     fn quote(&mut self, text: &str) {
         for word in text.trim_matches('=').split_ascii_whitespace() {
-            self.line.extend([if self.line.is_empty() { "" } else { " " }, word]);
+            if !self.line.is_empty() {
+                self.line.push(' ');
+            }
+            self.line.push_str(word);
         }
         self.line.truncate(self.line.floor_char_boundary(LONGEST_PROOF));
     }

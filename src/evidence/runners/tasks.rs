@@ -60,7 +60,10 @@ pub fn kind_of(name: &str) -> Option<Kind> {
 }
 
 pub fn suite_of(text: &str) -> Option<Suite> {
-    let words = words(text);
+    // Nearly every argument is ruled out by this, without being cut into words.
+    let could_name_one =
+        |start: &[u8]| [b"e2", b"pl", b"cy", b"in", b"fa"].iter().any(|it| start.eq_ignore_ascii_case(*it));
+    let words = text.as_bytes().windows(2).any(could_name_one).then(|| words(text))?;
     if has(&words, "not no skip without") {
         None
     } else if has(&words, "e2e playwright cypress") {

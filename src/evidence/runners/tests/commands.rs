@@ -1,4 +1,4 @@
-use crate::evidence::runners::{Role, commands, kind_named, role, rows};
+use crate::evidence::runners::{Role, kind_named, programs, role, rows};
 use crate::text::is_one_of;
 
 fn described(command: &str) -> String {
@@ -79,7 +79,7 @@ fn commands_have_their_roles() {
 fn the_table_uses_only_known_words() {
     let keys =
         "valued filter with mentions idle untested target without default also retry inline suite first";
-    for row in rows(commands::TABLE) {
+    for row in rows(programs::TABLE) {
         let cells: Vec<_> = row.split('|').map(str::trim).collect();
         let is_action = is_one_of(cells[2], "- launch task tasks either script trial formats inert opaque");
         assert!(is_action || cells[2].split(' ').all(|kind| kind_named(kind).is_some()), "{row}");
@@ -93,8 +93,8 @@ fn the_table_uses_only_known_words() {
 
 #[test]
 fn any_words_have_a_role_and_a_run_proves_something() {
-    let words: Vec<_> = commands::TABLE.split([' ', ',', ';', '\n']).chain(["é", "=", "/"]).collect();
-    let programs: Vec<_> = rows(commands::TABLE).filter_map(|row| row.split(' ').next()).collect();
+    let words: Vec<_> = programs::TABLE.split([' ', ',', ';', '\n']).chain(["é", "=", "/"]).collect();
+    let programs: Vec<_> = rows(programs::TABLE).filter_map(|row| row.split(' ').next()).collect();
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..2000 {
         let mut command = vec![programs[random.usize(..programs.len())]];
@@ -103,4 +103,18 @@ fn any_words_have_a_role_and_a_run_proves_something() {
     }
     assert_eq!(role(&["npx"].repeat(10_000)), Role::Opaque { script: None });
     assert_eq!(role(&[]), Role::Opaque { script: None });
+}
+
+#[test]
+fn the_index_finds_each_programs_rows_in_order() {
+    let cells = || rows(programs::TABLE).map(|row| row.split('|').map(str::trim).collect::<Vec<_>>());
+    for program in cells().flat_map(|cells| cells[0].split(' ')) {
+        let mut indexed: Vec<_> = programs::rows_of(program).map(|row| [row.verbs, row.does]).collect();
+        let mut listed: Vec<_> =
+            cells().filter(|it| is_one_of(program, it[0])).map(|it| [it[1], it[2]]).collect();
+        // A row comes twice where two of its programs share a bucket.
+        indexed.dedup();
+        listed.dedup();
+        assert_eq!(indexed, listed, "{program}");
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::evidence::runners::{Outcome, Report, formats, passing_counts, read, rows};
+use crate::evidence::runners::{Outcome, Report, formats, read, read_with_counts, rows};
 
 struct Sample {
     title: String,
@@ -46,6 +46,10 @@ fn assert_all_read(dress: impl Fn(&str) -> String) {
     });
     let misread: Vec<_> = misread.collect();
     assert!(misread.is_empty(), "with {:?}:\n{}", dress("LINE"), misread.join("\n"));
+}
+
+fn passing_counts(output: &str) -> Vec<u32> {
+    read_with_counts(output).1
 }
 
 #[test]
