@@ -26,6 +26,7 @@ pub enum DeadlyLoop {
     },
     /// Fail unless this commit is checked out, unchanged
     Verify {
+        /// The commit, as `deadly-loop target` gave it
         sha: String,
         /// And on this branch
         #[arg(long)]

@@ -31,9 +31,13 @@ pub enum DefectVerb {
         unfinished: bool,
     },
     /// Show one defect with its reports and rulings
-    Show { fp: String },
+    Show {
+        /// Its fingerprint, as `defect list` gives it
+        fp: String,
+    },
     /// Record the maintainer's answer to a defect
     Rule {
+        /// Its fingerprint, as `defect list` gives it
         fp: String,
         #[arg(long, default_value = "", hide_default_value = true, help = one_of(defects::RULINGS))]
         status: String,

@@ -38,6 +38,8 @@ fn parse(check: Option<&'static Check>, args: &[OsString]) -> Result<Options> {
         match name {
             "--host" => options.host = Some(value()?.parse()?),
             "--only" => options.only.push(checks::named(value()?)?),
+            // Every verb takes it, and the answer is JSON anyway.
+            "--json" => {}
             _ => bail!("`hook` takes --host and --only, not {name:?}"),
         }
     }

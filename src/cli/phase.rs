@@ -16,9 +16,12 @@ pub enum PhaseVerb {
     Set {
         /// A short name, such as P2
         code: String,
+        /// What it is about
         #[arg(allow_hyphen_values = true)]
         desc: String,
+        /// How many of its steps are done
         done: u32,
+        /// How many it has
         total: u32,
     },
     /// Count more of it as done

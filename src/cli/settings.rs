@@ -39,12 +39,17 @@ enum Action {
     },
     /// Save a value in settings.json
     Set {
+        /// Such as guards.claimGuard
         key: String,
+        /// A list is one argument with commas
         #[arg(allow_negative_numbers = true)]
         value: String,
     },
     /// Remove a value from settings.json
-    Reset { key: String },
+    Reset {
+        /// Such as guards.claimGuard
+        key: String,
+    },
     #[command(flatten)]
     Trust(super::trust::TrustVerb),
 }

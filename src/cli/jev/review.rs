@@ -26,9 +26,13 @@ pub enum Verb {
     /// List the integrations that have been in shadow for long enough to judge
     ReviewDue,
     /// Note that an integration has been reviewed
-    Reviewed { id: String },
+    Reviewed {
+        /// The integration
+        id: String,
+    },
     /// Put off an integration's review
     Snooze {
+        /// The integration
         id: String,
         /// For this many days
         #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]

@@ -131,6 +131,7 @@ fn a_usage_error_never_exits_2() {
     for (args, cause) in mistakes {
         assert_fails_with(&feed(&home, args, force_push_with("")), cause);
     }
+    assert_eq!(feed(&home, &["hook", "--json"], force_push_with("")).code, 2);
     for args in [&[][..], &["hoook"], &["--json", "hook"], &["settings", "set"]] {
         assert_eq!(feed(&home, args, force_push_with("")).code, 1, "{args:?}");
     }
