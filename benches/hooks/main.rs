@@ -1,14 +1,15 @@
 //! Times whole hook processes against `cat` reading the same payload. `docs/benchmark.md` has the method.
 
-mod lifecycle;
+mod daemon;
 mod measure;
-mod mesh;
 mod payload;
 mod program;
 mod report;
+mod row;
 mod rows;
 mod scratch;
 mod statusline;
+mod swarm;
 mod transcript;
 
 use std::path::PathBuf;
@@ -18,12 +19,13 @@ use clap::Parser;
 
 use program::Program;
 use report::Report;
+use row::Case;
 
 /// Times whole hook processes against `cat` reading the same payload.
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench hooks --")]
 struct Options {
-    /// Run only the rows whose name contains this, such as "Stop" or "codex". "mesh" and "lifecycle" run DevSwarm's
+    /// Run only the rows whose name contains this, such as "Stop", "codex" or "mesh"
     filter: Option<String>,
 
     /// The build of anti-hall to measure
@@ -51,23 +53,23 @@ fn main() -> Result<()> {
     let binary = options.binary.canonicalize();
     let binary = binary.with_context(|| format!("cannot find {}", options.binary.display()))?;
 
-    let filter = options.filter.unwrap_or_default();
-    // These rows need stores of their own, and one of them takes a while to make.
-    if filter == "mesh" {
-        return mesh::run(&binary, options.rounds.into());
-    }
-    if filter == "lifecycle" {
-        return lifecycle::run(&binary, options.rounds.into());
-    }
+    let filter = options.filter.unwrap_or_default().to_lowercase();
+    let is_chosen = |name: &str| name.to_lowercase().contains(&filter);
     let mut cases = rows::cases();
-    cases.retain(|case| case.name().to_lowercase().contains(&filter.to_lowercase()));
-    ensure!(!cases.is_empty(), "no row has {filter:?} in its name");
+    cases.retain(|case| is_chosen(&case.name()));
+    let daemon = Some(daemon::NAME).filter(|name| is_chosen(name));
+    ensure!(!cases.is_empty() || daemon.is_some(), "no row has {filter:?} in its name");
 
-    let report = Report::begin(&cases, &options.compare);
+    let mut report =
+        Report::begin(cases.iter().map(Case::name).chain(daemon.map(String::from)), &options.compare);
     for case in &cases {
         let ours = Program::anti_hall(&binary, case.host, case.row.event);
         let results = measure::case(case, &ours, &options.compare, options.rounds.into());
         report.add(case, &results.with_context(|| case.name())?);
     }
+    if let Some(name) = daemon {
+        report.add_size(name, daemon::resident_kib(&binary)?);
+    }
+    println!("\nTargets missed: {}. They are for the static build.", report.misses);
     Ok(())
 }

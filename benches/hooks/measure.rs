@@ -1,5 +1,6 @@
 //! Calls the programs by turns, so that a change in the machine's load falls on all of them alike.
 
+use std::fs::File;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -8,12 +9,16 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::payload::Event;
 use crate::program::{self, Program};
-use crate::rows::{Answer, Case, State};
+use crate::row::{Answer, Case, State};
 use crate::scratch::Scratch;
 
 /// A cold call takes a hundred times as long as the others, and varies less.
 const COLD_ROUNDS: usize = 9;
+
+/// What one send adds to SQLite's log.
+const SYNCED_BYTES: usize = 4 * 4096;
 
 pub struct Results {
     /// The median time of `cat`.
@@ -32,17 +37,14 @@ pub struct Figures {
 pub fn case(case: &Case, ours: &Program, others: &[Program], rounds: usize) -> Result<Results> {
     let scratch = Scratch::new(case)?;
     let cat = Program::parse("cat=cat")?;
-    let is_cold = case.row.state == State::Cold;
-    let mut subjects = vec![
-        Subject::warmed_up(&cat, &scratch, is_cold, None)?,
-        Subject::warmed_up(ours, &scratch, is_cold, Some(case.row.expected))?,
-    ];
-    for other in others {
-        subjects.push(Subject::warmed_up(other, &scratch, is_cold, None)?);
+    let mut subjects =
+        vec![Subject::warmed_up(&cat, &scratch, false)?, Subject::warmed_up(ours, &scratch, true)?];
+    for other in others.iter().filter(|_| !matches!(case.row.event, Event::Verb(_))) {
+        subjects.push(Subject::warmed_up(other, &scratch, false)?);
     }
 
     let count = subjects.len();
-    for round in 0..if is_cold { rounds.min(COLD_ROUNDS) } else { rounds } {
+    for round in 0..if case.row.state == State::Cold { rounds.min(COLD_ROUNDS) } else { rounds } {
         // Each round starts one further on, so that no program always goes first.
         for place in 0..count {
             subjects[(round + place) % count].time()?;
@@ -57,50 +59,48 @@ struct Subject<'a> {
     program: &'a Program,
     scratch: &'a Scratch<'a>,
     home: TempDir,
-    is_cold: bool,
-    /// A call that answered otherwise would be the timing of something else.
-    expected: Option<Answer>,
+    is_ours: bool,
     calls: usize,
     times: Vec<Duration>,
     answer: Answer,
 }
 
 impl<'a> Subject<'a> {
-    fn warmed_up(
-        program: &'a Program,
-        scratch: &'a Scratch,
-        is_cold: bool,
-        expected: Option<Answer>,
-    ) -> Result<Self> {
-        let home = scratch.new_home()?;
-        let mut subject = Self {
-            program,
-            scratch,
-            home,
-            is_cold,
-            expected,
-            calls: 0,
-            times: Vec::new(),
-            answer: Answer::Pass,
-        };
-        subject.call(&[])?;
+    fn warmed_up(program: &'a Program, scratch: &'a Scratch, is_ours: bool) -> Result<Self> {
+        let home = if is_ours { scratch.furnished_home(&program.path)? } else { scratch.new_home()? };
+        let mut subject =
+            Self { program, scratch, home, is_ours, calls: 0, times: Vec::new(), answer: Answer::Pass };
+        // DevSwarm's gates let a turn end only after their last reminder.
+        for _ in 0..if scratch.case.row.swarm.is_some() { 5 } else { 1 } {
+            subject.call(&[])?;
+        }
         Ok(subject)
     }
 
     fn time(&mut self) -> Result<()> {
+        let row = self.scratch.case.row;
         let (elapsed, output) = self.call(&[])?;
-        self.times.push(elapsed);
+        let waited = if self.is_ours && row.syncs { self.sync()? } else { Duration::ZERO };
+        self.times.push(elapsed.saturating_sub(waited));
         self.answer = answer_in(&output);
-        if let Some(expected) = self.expected {
-            // A reminder now and then is part of a session that passes.
-            let is_reminder = expected == Answer::Pass && self.answer == Answer::Context;
-            ensure!(
-                self.answer == expected || is_reminder,
-                "expected {expected:?} from {}: {output:?}",
-                self.program.name
-            );
-        }
+        // A reminder now and then is part of a session that passes. Any other answer is the timing of something else.
+        let is_reminder = row.expected == Answer::Pass && self.answer == Answer::Context;
+        ensure!(
+            !self.is_ours || self.answer == row.expected || is_reminder,
+            "expected {:?}: {output:?}",
+            row.expected
+        );
         Ok(())
+    }
+
+    /// What the disk takes for a send: SQLite syncs its log and, once in each process, the log's folder.
+    fn sync(&self) -> Result<Duration> {
+        let mut log = File::options().create(true).append(true).open(self.home.path().join("sync"))?;
+        log.write_all(&vec![1; SYNCED_BYTES])?;
+        let (folder, start) = (File::open(self.home.path())?, Instant::now());
+        log.sync_all()?;
+        folder.sync_all()?;
+        Ok(start.elapsed())
     }
 
     fn figures(mut self) -> Result<Figures> {
@@ -124,10 +124,14 @@ impl<'a> Subject<'a> {
 
     /// Calls the program once, behind the words of `wrapper` if there are any.
     fn call(&mut self, wrapper: &[&str]) -> Result<(Duration, Output)> {
-        if self.is_cold {
+        let row = self.scratch.case.row;
+        if row.state == State::Cold {
             self.home = self.scratch.new_home()?;
         }
         self.calls += 1;
+        if self.is_ours {
+            (row.before)(self.home.path(), self.calls)?;
+        }
         let mut words = wrapper.iter().map(AsRef::as_ref).chain([self.program.path.as_os_str()]);
         let mut command = self.scratch.command(words.next().unwrap_or_default(), self.home.path());
         command.args(words).args(&self.program.args);
@@ -137,7 +141,7 @@ impl<'a> Subject<'a> {
 }
 
 /// Does what a client does, from the spawn to the exit.
-pub fn run(command: &mut Command, payload: &str) -> Result<(Duration, Output)> {
+fn run(command: &mut Command, payload: &str) -> Result<(Duration, Output)> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let start = Instant::now();
     let mut child = command.spawn()?;

@@ -19,6 +19,7 @@ impl Program {
     pub fn anti_hall(binary: &Path, host: Host, event: Event) -> Self {
         let args = match event {
             Event::Statusline => vec!["statusline".into()],
+            Event::Verb(line) => shlex::split(line).into_iter().flatten().map(Into::into).collect(),
             _ => ["hook", "--host", host.name()].map(Into::into).into(),
         };
         Self { name: "anti-hall".into(), path: binary.into(), args }

@@ -29,7 +29,7 @@ const SOURCE_LINE: &str = "    let items = input.split(\",\").map(str::trim).col
 /// Writes whole turns until the file has at least `bytes`, and returns its path.
 pub fn write(host: Host, directory: &Path, project: &Path, bytes: u64) -> io::Result<PathBuf> {
     let path = directory.join(match host {
-        Host::Claude => format!("{}.jsonl", uuid(0)),
+        Host::Claude => "transcript.jsonl".to_owned(),
         Host::Codex => format!("rollout-{}.jsonl", uuid(0)),
     });
     let file = BufWriter::new(File::create(&path)?);
