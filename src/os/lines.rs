@@ -1,39 +1,63 @@
 //! Reading on through a file of lines that another process is still appending to.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
-const CHUNK: usize = 64 << 10;
+pub const CHUNK: usize = 64 << 10;
 
 /// Calls `visit` on each finished line of `source` and returns the bytes that those lines took. A last line
 /// without its newline is visited but not counted, so that the next read sees it again, whole. Lines longer
 /// than `longest` are passed over, which bounds memory.
-pub fn visit(mut source: impl Read, longest: usize, mut visit: impl FnMut(&[u8])) -> io::Result<u64> {
-    let mut buffer = Vec::new();
-    let mut finished = 0;
-    let mut passed_over = 0;
-    loop {
-        let carried = buffer.len();
-        buffer.reserve(CHUNK);
-        if source.by_ref().take(CHUNK as u64).read_to_end(&mut buffer)? == 0 {
-            if passed_over == 0 && carried > 0 {
-                visit(&buffer);
-            }
-            return Ok(finished);
-        }
+pub fn visit(source: impl Read, longest: usize, mut visit: impl FnMut(&[u8])) -> io::Result<u64> {
+    visit_blocks(BufReader::with_capacity(CHUNK, source), longest, |block| {
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', &buffer[carried..]).map(|at| at + carried) {
-            if passed_over == 0 {
-                visit(&buffer[start..end]);
-            }
-            finished += (std::mem::take(&mut passed_over) + end + 1 - start) as u64;
+        for end in memchr::memchr_iter(b'\n', block).chain([block.len()]) {
+            visit(&block[start..end]);
             start = end + 1;
         }
-        buffer.drain(..start);
-        if passed_over > 0 || buffer.len() > longest {
-            passed_over += buffer.len();
-            buffer.clear();
+    })
+}
+
+/// The same, with as many whole lines in each call as are at hand.
+pub fn visit_blocks(
+    mut source: impl BufRead,
+    longest: usize,
+    mut visit: impl FnMut(&[u8]),
+) -> io::Result<u64> {
+    let (mut finished, mut straddler) = (0, Vec::new());
+    loop {
+        let buffer = source.fill_buf()?;
+        if let Some(end) = memchr::memrchr(b'\n', buffer) {
+            visit(&buffer[..end]);
+            source.consume(end + 1);
+            finished += end + 1;
+        }
+        straddler.clear();
+        let length = source.by_ref().take(longest as u64 + 1).read_until(b'\n', &mut straddler)?;
+        if let Some(line) = straddler.strip_suffix(b"\n") {
+            visit(line);
+            finished += length;
+        } else if length > longest {
+            let Some(rest) = skip_line(&mut source)? else { break };
+            finished += length + rest;
+        } else {
+            (length > 0).then(|| visit(&straddler));
+            break;
         }
     }
+    Ok(finished as u64)
+}
+
+/// The bytes up to and with the next newline, or `None` if there is none yet.
+fn skip_line(source: &mut impl BufRead) -> io::Result<Option<usize>> {
+    let (mut skipped, mut part) = (0, Vec::new());
+    while source.take(CHUNK as u64).read_until(b'\n', &mut part)? > 0 {
+        skipped += part.len();
+        if part.ends_with(b"\n") {
+            return Ok(Some(skipped));
+        }
+        part.clear();
+    }
+    Ok(None)
 }
 
 #[cfg(test)]
@@ -45,5 +69,24 @@ mod tests {
         let finished = super::visit(text.as_bytes(), 100_000, |line| seen.push(line.to_vec())).unwrap();
         assert_eq!(seen, [b"one", b"two", b"thr"]);
         assert_eq!(finished, text.len() as u64 - 3);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn the_size_of_the_buffer_changes_nothing(text in "(a{0,30}\n){0,20}a{0,30}", capacity in 1..20_usize) {
+            let mut seen = Vec::new();
+            let source = std::io::BufReader::with_capacity(capacity, text.as_bytes());
+            let lengths = |block: &[u8]| seen.extend(block.split(|&byte| byte == b'\n').map(<[u8]>::len));
+            let finished = super::visit_blocks(source, 20, lengths).unwrap();
+            let expected: Vec<_> = text.lines().map(str::len).filter(|&length| length <= 20).collect();
+            assert_eq!(seen, expected);
+            assert_eq!(finished, text.rfind('\n').map_or(0, |at| at as u64 + 1));
+        }
     }
 }

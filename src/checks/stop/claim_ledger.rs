@@ -1,5 +1,6 @@
 //! claim-ledger: figures and commit ids that appear nowhere else in the session are written down, never blocked.
 
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::Result;
@@ -7,10 +8,10 @@ use memchr::memmem;
 use serde::Serialize;
 
 use crate::checks::{Check, Class, Context, Example, Verdict};
-use crate::evidence::prose::{self, Particular};
+use crate::evidence::prose::{self, Particular, Sought};
 use crate::host::{Sample, Trigger};
 use crate::jev::integrations::CLAIM_LEDGER;
-use crate::os::files;
+use crate::os::{files, lines};
 use crate::session;
 use crate::settings::keys;
 use crate::text::{excerpt, fingerprint, list};
@@ -40,7 +41,7 @@ struct Row<'a> {
     hash: String,
     tools_this_turn: u32,
     msg_chars: usize,
-    evidence_chars: usize,
+    evidence_chars: u64,
     window_truncated: bool,
     flags: &'a [Particular],
 }
@@ -51,19 +52,20 @@ fn run(ctx: &Context) -> Result<Verdict> {
     else {
         return Ok(Verdict::Pass);
     };
-    let mut flags = prose::particulars(reply);
     let tools_this_turn = ctx.session().turn.calls;
+    let mut sought: Vec<_> =
+        prose::particulars(reply).into_iter().filter_map(|it| Sought::new(it, tools_this_turn > 0)).collect();
     let (mut evidence_chars, mut window_truncated) = (0, true);
     for window in WINDOWS {
-        if flags.is_empty() || !window_truncated {
+        if sought.is_empty() || !window_truncated {
             break;
         }
-        let Some((evidence, is_cut)) = before_reply(transcript, window, reply) else {
+        let Ok(length) = drop_supported(&mut sought, transcript, window, reply) else {
             return Ok(Verdict::Pass);
         };
-        flags = prose::unsupported(flags, &evidence, tools_this_turn > 0);
-        (evidence_chars, window_truncated) = (evidence.len(), is_cut);
+        (evidence_chars, window_truncated) = (length.min(window), length > window);
     }
+    let mut flags: Vec<_> = sought.into_iter().map(|it| it.particular).collect();
     if flags.is_empty() || ctx.is_paused(&CHECK) || !ctx.state().is_news(&format!("ledger {reply}")) {
         return Ok(Verdict::Pass);
     }
@@ -91,11 +93,23 @@ fn run(ctx: &Context) -> Result<Verdict> {
     Ok(Verdict::Record(list(&flags.iter().map(|flag| &flag.token).collect::<Vec<_>>(), 5)))
 }
 
-/// The end of the transcript up to the reply itself, and whether there is more before that.
-fn before_reply(transcript: &Path, window: u64, reply: &str) -> Option<(Vec<u8>, bool)> {
-    let mut tail = files::read_tail(transcript, window).ok()?;
-    let is_cut = tail.len() as u64 == window;
-    let escaped = serde_json::to_string(reply).ok()?;
-    tail.truncate(memmem::find(&tail, escaped.trim_matches('"').as_bytes()).unwrap_or(tail.len()));
-    Some((tail, is_cut))
+/// Drops what the last `window` bytes of the transcript bear out, before the reply itself. Returns its length.
+fn drop_supported(sought: &mut Vec<Sought>, transcript: &Path, window: u64, reply: &str) -> Result<u64> {
+    let mut source = BufReader::with_capacity(lines::CHUNK, files::open_regular(transcript)?);
+    let length = source.get_ref().metadata()?.len();
+    if length > window {
+        source.seek(SeekFrom::Start(length - window))?;
+        source.skip_until(b'\n')?;
+    }
+    let quoted = serde_json::to_string(reply)?;
+    let reply = memmem::Finder::new(quoted.trim_matches('"'));
+    let mut is_past_reply = false;
+    lines::visit_blocks(source, usize::try_from(window)?, |block| {
+        if !is_past_reply && !sought.is_empty() {
+            let start = reply.find(block);
+            sought.retain(|it| !it.is_in(&block[..start.unwrap_or(block.len())]));
+            is_past_reply = start.is_some();
+        }
+    })?;
+    Ok(length)
 }

@@ -15,6 +15,7 @@ mod publishing;
 mod sentence;
 mod stance;
 mod subject;
+mod support;
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -22,5 +23,6 @@ mod verdict;
 pub use claims::{Claim, claims};
 pub use disclosure::{discloses, discloses_usual_tests};
 pub use guess::{Guess, guess};
-pub use particulars::{Particular, ParticularClass, ParticularKind, particulars, unsupported};
+pub use particulars::{Particular, ParticularClass, ParticularKind, particulars};
 pub use stance::{Stance, compact_stance, signs_off, unfinished};
+pub use support::Sought;

@@ -1,6 +1,5 @@
-//! Specific figures and states that a message gives, and which of them the session never showed.
+//! Specific figures and states that a message gives.
 
-use memchr::memmem;
 use serde::Serialize;
 
 use super::markdown::Prose;
@@ -89,61 +88,6 @@ fn particular(words: &[Word]) -> Option<(ParticularKind, usize)> {
 }
 
 /// `2.5ms` as `2.5` and `ms`.
-fn split_figure(text: &str) -> (&str, &str) {
+pub(super) fn split_figure(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.' && c != ',').unwrap_or(text.len()))
-}
-
-/// Those of `particulars` that nothing in `evidence` bears out. A state is borne out by any use of a tool.
-pub fn unsupported(mut particulars: Vec<Particular>, evidence: &[u8], used_tools: bool) -> Vec<Particular> {
-    let has_counts = particulars.iter().any(|particular| particular.kind == ParticularKind::Count);
-    let numbers = if has_counts { numbers(evidence) } else { Vec::new() };
-    let contains = |text: &str| memmem::find(evidence, text.as_bytes()).is_some();
-    particulars.retain(|Particular { kind, token, .. }| match kind {
-        ParticularKind::Count => !has_number(&numbers, split_figure(token).0),
-        ParticularKind::Sha => !contains(token) && !contains(&token.to_ascii_uppercase()),
-        ParticularKind::Task => !contains(token) && !contains(&token.replacen('t', "T", 1)),
-        ParticularKind::DaysAgo => !contains(token),
-        ParticularKind::StateNoTool => !used_tools,
-    });
-    particulars
-}
-
-/// Whether one of the sorted `numbers` rounds to `figure` at its precision.
-fn has_number(numbers: &[f64], figure: &str) -> bool {
-    let Ok(value) = figure.replace(',', "").parse::<f64>() else { return true };
-    let decimals = figure.split_once('.').map_or("", |(_, decimals)| decimals);
-    let margin = decimals.bytes().fold(0.5, |margin, _| margin / 10.0);
-    let nearest = numbers.partition_point(|&number| number < value - margin);
-    numbers.get(nearest).is_some_and(|&number| number <= value + margin)
-}
-
-/// The numbers in `evidence`, sorted, without the digits inside names and hashes.
-fn numbers(evidence: &[u8]) -> Vec<f64> {
-    let mut numbers = Vec::new();
-    // Most numbers in a log are repeats, which a small table of recent ones keeps out of the sort.
-    let mut recent = vec![u64::MAX; 4096];
-    let mut at = 0;
-    while let Some(skipped) = evidence[at..].iter().position(u8::is_ascii_digit) {
-        let start = at + skipped;
-        let is_figure = |byte: &&u8| byte.is_ascii_digit() || matches!(byte, b'.' | b',');
-        at = start + evidence[start..].iter().take_while(is_figure).count();
-        // In JSON text, a number may follow an escape such as `\n`.
-        if matches!(evidence[..start], [.., before, letter] if letter.is_ascii_alphabetic() && before != b'\\')
-        {
-            at += evidence[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-            continue;
-        }
-        let figure = str::from_utf8(&evidence[start..at]).unwrap_or_default().trim_end_matches(['.', ',']);
-        let print = crate::text::fingerprint(figure);
-        if std::mem::replace(&mut recent[(print % 4096) as usize], print) == print {
-            continue;
-        }
-        // A comma groups thousands or separates a list.
-        numbers.extend(figure.split(',').filter_map(|part| part.parse::<f64>().ok()));
-        if figure.contains(',') {
-            numbers.extend(figure.replace(',', "").parse::<f64>());
-        }
-    }
-    numbers.sort_unstable_by(f64::total_cmp);
-    numbers
 }

@@ -63,12 +63,17 @@ fn a_claim_quotes_its_sentence_without_markup() {
     assert_eq!(found[0].quote, "All tests pass");
 }
 
+fn unsupported(message: &str, evidence: &str, used_tools: bool) -> Vec<Particular> {
+    let sought = particulars(message).into_iter().filter_map(|it| Sought::new(it, used_tools));
+    sought.filter(|it| !it.is_in(evidence.as_bytes())).map(|it| it.particular).collect()
+}
+
 #[test]
 fn particulars_are_held_against_the_evidence() {
     let message = "It took 2.5 s over 1,204 files and 17 rows, in `9fceb02` and 1a2b3c4d. The v3-2 files date from \
                    4 days ago, as does 12345678. Task 3 of 9 is still running after 40ms.";
     let left = |evidence: &str, used_tools| -> Vec<String> {
-        let left = unsupported(particulars(message), evidence.as_bytes(), used_tools);
+        let left = unsupported(message, evidence, used_tools);
         left.into_iter().map(|particular| particular.token).collect()
     };
     let all = "2.5 s|1,204 files|17 rows|9fceb02|1a2b3c4d|4 days ago|task 3 of|still running|40ms";
@@ -103,7 +108,7 @@ fn noise_is_read_without_panic_and_code_asserts_nothing() {
             "{text}"
         );
         let _ = (guess(&text), discloses(&text, Kind::Tests), unfinished(&text), signs_off(&text));
-        let _ = (compact_stance(&text), unsupported(particulars(&text), text.as_bytes(), false));
+        let _ = (compact_stance(&text), unsupported(&text, &text, false));
         assert_eq!(claims(&format!("{0}\n{text}\n{0}", "`".repeat(60))), [], "{text}");
     }
 }
