@@ -139,7 +139,7 @@ impl Payload<'_> {
             "PostToolUse" => {
                 let call = self.call(host, cwd)?;
                 let outcome = match host {
-                    Host::Claude => claude::success(self.tool_response, None),
+                    Host::Claude => claude::success(self.tool_response),
                     Host::Codex => codex::outcome(&call, self.tool_response, self.transcript_path.as_deref()),
                 };
                 Occasion::AfterTool(call, outcome)

@@ -2,12 +2,15 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
 
 use super::{Call, Host, Notification, Outcome, claude, codex};
 use crate::os::{Env, Millis, files, json, lines};
 
 /// A longer line is an image or a dump, and is passed over.
 const MAX_LINE_BYTES: usize = 2 << 20;
+const BATCH_LINES: usize = 32;
 
 #[derive(Debug)]
 pub struct Line {
@@ -61,6 +64,39 @@ pub fn read(host: Host, source: impl Read, visitor: &mut impl Visitor) -> std::i
             visitor.line(line);
         }
     })
+}
+
+/// Like [`read`], for a long source: another thread decodes it while `visitor` works.
+pub fn read_ahead(host: Host, source: impl Read + Send, visitor: &mut impl Visitor) -> std::io::Result<u64> {
+    let (sender, decoded) = mpsc::sync_channel(4);
+    thread::scope(|scope| {
+        let decoder = scope.spawn(move || {
+            let mut batcher = Batcher { sender, lines: Vec::new() };
+            let finished = read(host, source, &mut batcher);
+            batcher.sender.send(batcher.lines).ok();
+            finished
+        });
+        decoded.into_iter().flatten().for_each(|line| visitor.line(line));
+        decoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+struct Batcher {
+    sender: mpsc::SyncSender<Vec<Line>>,
+    lines: Vec<Line>,
+}
+
+impl Visitor for Batcher {
+    fn line(&mut self, line: Line) {
+        self.lines.push(line);
+        if self.lines.len() == BATCH_LINES {
+            self.sender.send(std::mem::take(&mut self.lines)).ok();
+        }
+    }
+
+    fn wants_result(&self, _call: &str) -> bool {
+        true
+    }
 }
 
 /// The entries in the last `bytes` of a transcript.

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
+use memchr::memmem::Finder;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -14,13 +16,14 @@ pub type Object = Map<String, Value>;
 /// The text with each lone surrogate escape replaced. JavaScript writes them when it cuts a string inside
 /// an emoji, and a strict parser would refuse the whole document.
 pub fn well_formed(bytes: &[u8]) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\\u"));
     let unit_at = |at: usize| {
         let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
     };
     let mut repaired: Option<Vec<u8>> = None;
     let mut next = 0;
-    for at in memchr::memmem::find_iter(bytes, b"\\u") {
+    for at in ESCAPE.find_iter(bytes) {
         let is_escape = || bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0;
         match unit_at(at).filter(|_| at >= next && is_escape()) {
             Some(0xD800..=0xDBFF) if matches!(unit_at(at + 6), Some(0xDC00..=0xDFFF)) => next = at + 12,
@@ -32,7 +35,8 @@ pub fn well_formed(bytes: &[u8]) -> Cow<'_, str> {
     }
     match repaired {
         Some(repaired) => String::from_utf8_lossy(&repaired).into_owned().into(),
-        None => String::from_utf8_lossy(bytes),
+        // The strict check is ten times as fast as the lossy one.
+        None => str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from),
     }
 }
 

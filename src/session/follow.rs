@@ -16,6 +16,7 @@ use crate::text::fingerprint;
 
 /// The bytes before an offset that must still be there for the offset to hold.
 const ANCHOR_BYTES: u64 = 96;
+const WORTH_A_THREAD: u64 = 1 << 20;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -128,8 +129,10 @@ impl Replay<'_> {
             }
             file.rewind()?;
         }
-        if file.metadata()?.len() > self.cursor.offset {
-            self.cursor.offset += transcript::read(host, &mut file, self)?;
+        let unread = file.metadata()?.len().saturating_sub(self.cursor.offset);
+        if unread > 0 {
+            let read = if unread > WORTH_A_THREAD { transcript::read_ahead } else { transcript::read };
+            self.cursor.offset += read(host, &file, self)?;
             self.cursor.anchor = anchor_at(&mut file, self.cursor.offset)?;
         }
         Ok(())

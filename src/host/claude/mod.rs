@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod content;
 pub mod plugins;
 mod tools;
 pub(super) mod transcript;

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::content::text_of;
 use crate::host::payload::shaped;
 use crate::host::{
     Change, FileEdit, Notification, Occasion, Outcome, Question, Replacement, Spawn, Status, Tool,
@@ -106,7 +107,7 @@ fn replacement(edit: Edit) -> Replacement {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Detail<'a> {
+pub(super) struct Detail<'a> {
     #[serde(borrow)]
     stdout: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -133,25 +134,19 @@ struct Created {
     id: Option<String>,
 }
 
-/// The text of a string, or of a list of content blocks.
-pub fn text_of(content: Option<&RawValue>) -> String {
-    #[derive(Deserialize)]
-    struct Block {
-        text: Option<String>,
-    }
-    let blocks =
-        || Some(shaped::<Vec<Block>>(content)?.into_iter().filter_map(|it| it.text).collect::<Vec<_>>());
-    shaped(content).or_else(|| blocks().map(|texts| texts.join("\n"))).unwrap_or_default()
-}
-
-/// A call that the client counts as a success. `shown` is the text that the model got, where that is known.
-pub fn success(response: Option<&RawValue>, shown: Option<String>) -> Outcome {
+/// A call that the client counts as a success, from its payload.
+pub fn success(response: Option<&RawValue>) -> Outcome {
     let detail: Detail = shaped(response).unwrap_or_default();
-    let output = shown.unwrap_or_else(|| match (detail.stdout, &detail.agent_id) {
+    let output = match (detail.stdout, &detail.agent_id) {
         (Some(_), _) => [text_of(detail.stdout), text_of(detail.stderr)].join("\n"),
         (None, Some(_)) => text_of(detail.content),
         (None, None) => text_of(response),
-    });
+    };
+    success_showing(detail, output)
+}
+
+/// The same, with the text that the model got.
+pub(super) fn success_showing(detail: Detail, output: String) -> Outcome {
     // A subagent's transcript has only the text.
     let named = |lead: &str| Some(output.strip_prefix(lead)?.split(['.', ' ', '\n']).next()?.to_owned());
     let task = detail.background_task_id.or_else(|| named("Command running in background with ID: "));

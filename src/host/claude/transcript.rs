@@ -1,13 +1,13 @@
 //! Claude Code's transcript lines.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::tools::{failure, prompt, success, text_of, tool};
-use crate::host::payload::shaped;
+use super::content::{Content, text_of};
+use super::tools::{Detail, failure, prompt, success_showing, tool};
 use crate::host::transcript::{Entry, Line};
 use crate::host::{Call, Occasion};
 use crate::os::{Env, files};
@@ -15,14 +15,13 @@ use crate::text::timestamp;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Row<'a> {
+struct Row<'a, D> {
     r#type: &'a str,
     timestamp: Option<&'a str>,
     cwd: Option<PathBuf>,
     #[serde(borrow)]
     message: Option<Message<'a>>,
-    #[serde(borrow)]
-    tool_use_result: Option<&'a RawValue>,
+    tool_use_result: Option<D>,
     #[serde(borrow)]
     attachment: Option<Attachment<'a>>,
     is_meta: Option<bool>,
@@ -44,7 +43,7 @@ struct Compaction {
 #[derive(Deserialize)]
 struct Message<'a> {
     #[serde(borrow)]
-    content: Option<&'a RawValue>,
+    content: Option<Content<Block<'a>>>,
 }
 
 #[derive(Deserialize)]
@@ -57,15 +56,13 @@ struct Attachment<'a> {
 #[derive(Deserialize)]
 struct Block<'a> {
     r#type: &'a str,
-    #[serde(borrow)]
-    text: Option<Cow<'a, str>>,
+    text: Option<String>,
     #[serde(alias = "tool_use_id")]
     id: Option<String>,
     name: Option<&'a str>,
     #[serde(borrow)]
     input: Option<&'a RawValue>,
-    #[serde(borrow)]
-    content: Option<&'a RawValue>,
+    content: Option<Content>,
     is_error: Option<bool>,
 }
 
@@ -81,8 +78,14 @@ pub fn is_noise(line: &[u8]) -> bool {
 
 /// `wants_result` says whether anyone is waiting for the result of a call, which spares decoding the others.
 pub fn read(text: &str, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
-    let row: Row = serde_json::from_str(text).ok()?;
-    let content = row.message.as_ref().and_then(|message| message.content);
+    match serde_json::from_str::<Row<Detail>>(text) {
+        Ok(mut row) => line(row.tool_use_result.take(), row, wants_result),
+        // A result's detail has whatever shape its tool gave it.
+        Err(_) => line(None, serde_json::from_str::<Row<IgnoredAny>>(text).ok()?, wants_result),
+    }
+}
+
+fn line<D>(mut detail: Option<Detail>, row: Row<D>, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
     let cwd = row.cwd.as_deref().unwrap_or(Path::new("/"));
     let is_typed = [row.is_meta, row.is_compact_summary, row.is_sidechain].iter().all(|it| *it != Some(true))
         && row.turn_origin.is_none_or(|origin| matches!(origin, "human" | "sdk"));
@@ -92,18 +95,22 @@ pub fn read(text: &str, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
         _ => None,
     };
     let from_block = |block: Block| match (row.r#type, block.r#type) {
-        ("assistant", "text") => Some(Entry::Reply(block.text?.into_owned())),
+        ("assistant", "text") => Some(Entry::Reply(block.text?)),
         ("assistant", "tool_use") => {
             Some(Entry::Call(Call { id: block.id?, tool: tool(block.name?, block.input?.get(), cwd).ok()? }))
         }
-        ("user", "text") => spoken(block.text?.into_owned()),
+        ("user", "text") => spoken(block.text?),
         ("user", "tool_result") => {
             let id = block.id.filter(|id| wants_result(id))?;
-            let shown = text_of(block.content);
+            let shown = block.content.map(Content::into_text).unwrap_or_default();
             let is_error = block.is_error == Some(true);
             Some(Entry::Result(
                 id,
-                if is_error { failure(shown, false) } else { success(row.tool_use_result, Some(shown)) },
+                if is_error {
+                    failure(shown, false)
+                } else {
+                    success_showing(detail.take().unwrap_or_default(), shown)
+                },
             ))
         }
         _ => None,
@@ -121,11 +128,11 @@ pub fn read(text: &str, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
             .filter(|it| matches!(it, Entry::Notification(_)))
             .into_iter()
             .collect(),
-        ("user" | "assistant", _) if content?.get().starts_with('[') => {
-            shaped::<Vec<Block>>(content)?.into_iter().filter_map(from_block).collect()
-        }
-        ("user", _) => spoken(text_of(content)).into_iter().collect(),
-        ("assistant", _) => vec![Entry::Reply(text_of(content))],
+        (role @ ("user" | "assistant"), _) => match row.message?.content? {
+            Content::Blocks(blocks) => blocks.into_iter().filter_map(from_block).collect(),
+            Content::Text(text) if role == "user" => spoken(text).into_iter().collect(),
+            Content::Text(text) => vec![Entry::Reply(text)],
+        },
         _ => return None,
     };
     Some(Line { at: row.timestamp.and_then(timestamp), cwd: row.cwd, entries })

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use memchr::memmem;
 use serde::Deserialize;
@@ -124,10 +125,11 @@ pub fn status_of(path: &Path, call: &str, output_bytes: usize) -> Option<Status>
 
 /// Only finished items, plans and the session's heading matter, and a line names its type early.
 pub fn is_noise(line: &[u8]) -> bool {
+    static MARKS: LazyLock<[memmem::Finder; 3]> = LazyLock::new(|| {
+        ["\"item_completed\"", "\"session_meta\"", "\"update_plan\""].map(memmem::Finder::new)
+    });
     let head = &line[..line.len().min(224)];
-    ["\"item_completed\"", "\"session_meta\"", "\"update_plan\""]
-        .iter()
-        .all(|mark| memmem::find(head, mark.as_bytes()).is_none())
+    MARKS.iter().all(|mark| mark.find(head).is_none())
 }
 
 pub fn read(text: &str) -> Option<Line> {
