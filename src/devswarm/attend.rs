@@ -22,22 +22,27 @@ pub struct Presence<'a> {
 }
 
 impl<'a> Presence<'a> {
-    /// `None` outside DevSwarm, and for a session of another role. Neither opens a database.
-    pub fn of(event: &Event, env: &'a Env, settings: &'a Settings<'a>, role: Role) -> Result<Option<Self>> {
+    /// The mesh of a session that may have `role`. It opens no database.
+    pub fn mesh_for(event: &Event, env: &'a Env, settings: &'a Settings<'a>, role: Role) -> Option<Mesh<'a>> {
         if !super::is_active(env, settings) {
-            return Ok(None);
+            return None;
         }
-        let is_told_child = event.host == Host::Claude && super::has_parent(env);
-        let Some(here) = home_worktree(event, env, is_told_child) else { return Ok(None) };
+        let is_told_child = is_told_child(event, env);
+        let here = home_worktree(event, env, is_told_child)?;
         let is_surely_primary = event.host == Host::Claude && !is_told_child && here.is_main();
         if if role == Role::Primary { is_told_child } else { is_surely_primary } {
-            return Ok(None);
+            return None;
         }
         let mut mesh = Mesh::at(env, settings, here);
         mesh.session.clone_from(&event.session);
+        Some(mesh)
+    }
+
+    /// `None` if the session turns out to have another role.
+    pub fn of(event: &Event, mesh: Mesh<'a>, role: Role) -> Result<Option<Self>> {
         let caller = mesh.caller()?;
         let id = mesh.own_name(&caller, event.host == Host::Claude)?;
-        let is_primary = caller.is_primary && (id == caller.label || !is_told_child);
+        let is_primary = caller.is_primary && (id == caller.label || !is_told_child(event, mesh.env));
         if is_primary != (role == Role::Primary) {
             return Ok(None);
         }
@@ -77,6 +82,10 @@ impl<'a> Presence<'a> {
             mesh.join(&row).map(|()| (row, seat))
         })
     }
+}
+
+fn is_told_child(event: &Event, env: &Env) -> bool {
+    event.host == Host::Claude && super::has_parent(env)
 }
 
 /// Claude Code's `cwd` follows the model's `cd`, and a visit to another worktree must not move the session there.

@@ -6,7 +6,7 @@ mod skips;
 mod spec;
 mod store;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -50,6 +50,8 @@ pub struct Settings<'a> {
     pub problem: Option<String>,
     plugin_options: OnceCell<Object>,
     legacy: OnceCell<Object>,
+    /// A sweep asks for the same few once for each workspace.
+    known: RefCell<BTreeMap<&'static str, Value>>,
 }
 
 pub fn path(env: &Env) -> PathBuf {
@@ -65,11 +67,20 @@ impl<'a> Settings<'a> {
     }
 
     fn over(env: &'a Env, file: Object) -> Self {
-        Self { env, file, problem: None, plugin_options: OnceCell::new(), legacy: OnceCell::new() }
+        Self {
+            env,
+            file,
+            problem: None,
+            plugin_options: OnceCell::new(),
+            legacy: OnceCell::new(),
+            known: RefCell::default(),
+        }
     }
 
     pub fn get<T: serde::de::DeserializeOwned + Default>(&self, key: &Key<T>) -> T {
-        T::deserialize(self.resolve(&key.spec).0).unwrap_or_default()
+        let mut known = self.known.borrow_mut();
+        T::deserialize(&*known.entry(key.spec.name).or_insert_with(|| self.resolve(&key.spec).0))
+            .unwrap_or_default()
     }
 
     /// Whether a check's switch, which is a flag or a mode, leaves it running.

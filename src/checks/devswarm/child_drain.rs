@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{advice, as_role, examples, read_mail, unread_messages};
+use super::{advice, examples, mesh_for, or_tell, read_mail, unread_messages};
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::devswarm::attend::Presence;
 use crate::devswarm::inbox::Count;
@@ -25,12 +25,19 @@ pub static CHECK: Check = Check {
     class: Class::Ordinary,
     fires: COMMAND.after(examples::CHILD_WITH_MAIL),
     passes: COMMAND.after(examples::QUIET_CHILD),
-    run: |ctx| Ok(as_role(ctx, Role::Child, |presence| run(ctx, presence))),
+    run: |ctx| Ok(or_tell(ctx, run(ctx))),
 };
 
-fn run(ctx: &Context, presence: &Presence) -> Result<Verdict> {
-    let Presence { mesh, row: Some(row), .. } = presence else { return Ok(Verdict::Pass) };
-    Ok(advice(notice(ctx, mesh, row, mesh.count(row)?, false)?.as_slice()))
+fn run(ctx: &Context) -> Result<Verdict> {
+    let Some(mesh) = mesh_for(ctx, Role::Child) else { return Ok(Verdict::Pass) };
+    // This follows every command, and telling who the session is can take a reading of the app's database.
+    if !mesh.store()?.may_have_unread_on(&mesh.here.mesh_id)? {
+        return Ok(Verdict::Pass);
+    }
+    let Some(Presence { mesh, row: Some(row), .. }) = Presence::of(ctx.event, mesh, Role::Child)? else {
+        return Ok(Verdict::Pass);
+    };
+    Ok(advice(notice(ctx, &mesh, &row, mesh.count(&row)?, false)?.as_slice()))
 }
 
 /// The line about unread mail. Unless `is_new_turn`, the same count is repeated only after a while.

@@ -53,17 +53,23 @@ fn is_active(ctx: &Context) -> bool {
     devswarm::is_active(ctx.env, ctx.settings())
 }
 
-/// The session's workspace, if this is its main thread and it has this role.
-fn presence<'a>(ctx: &'a Context, role: Role) -> Result<Option<Presence<'a>>> {
-    if ctx.event.agent.is_some() {
-        return Ok(None);
-    }
-    Presence::of(ctx.event, ctx.env, ctx.settings(), role)
+/// The session's mesh, if this is its main thread and it may have this role.
+fn mesh_for<'a>(ctx: &'a Context, role: Role) -> Option<Mesh<'a>> {
+    ctx.event.agent.is_none().then(|| Presence::mesh_for(ctx.event, ctx.env, ctx.settings(), role))?
 }
 
-/// Runs a check for one role. Trouble with the mesh holds nothing up, and the user hears of it once.
+/// The session's workspace, if it has this role.
+fn presence<'a>(ctx: &'a Context, role: Role) -> Result<Option<Presence<'a>>> {
+    mesh_for(ctx, role).map_or(Ok(None), |mesh| Presence::of(ctx.event, mesh, role))
+}
+
+/// Runs a check for one role.
 fn as_role(ctx: &Context, role: Role, check: impl FnOnce(&Presence) -> Result<Verdict>) -> Verdict {
-    let outcome = presence(ctx, role).and_then(|found| found.as_ref().map_or(Ok(Verdict::Pass), check));
+    or_tell(ctx, presence(ctx, role).and_then(|found| found.as_ref().map_or(Ok(Verdict::Pass), check)))
+}
+
+/// Trouble with the mesh holds nothing up, and the user hears of it once.
+fn or_tell(ctx: &Context, outcome: Result<Verdict>) -> Verdict {
     outcome.unwrap_or_else(|error| {
         let text = format!("DevSwarm mail cannot be checked: {}", excerpt(&format!("{error:#}"), 500));
         if ctx.state().is_news(&text) { Verdict::Tell(text) } else { Verdict::Pass }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use read::{SCHEMA, each_message};
+pub use read::{SCHEMA, map_messages};
 
 use super::identity::is_uuid;
 use super::store::Workspace;

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::thread;
 use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, Row};
@@ -80,7 +81,8 @@ impl Database {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let db = Connection::open_with_flags(Some(path).filter(|path| path.is_file())?, flags).ok()?;
         db.busy_timeout(Duration::from_millis(500)).ok()?;
-        db.execute_batch("BEGIN").ok()?;
+        // Each page is read once, so a larger cache would only be more memory to fault in.
+        db.execute_batch("PRAGMA cache_size = 16; BEGIN").ok()?;
         Some(Self { db, missing: Vec::new() })
     }
 
@@ -223,27 +225,42 @@ fn pull_request(it: &Fields) -> PullRequest {
     }
 }
 
-/// Shows `visit` the branch that each of a repository's messages went to, and when. `None` if that is unknown.
-pub fn each_message(
+/// What `pick` makes of the branch that each of a repository's messages went to, and when. `None` if that is unknown.
+pub fn map_messages<T: Send>(
     snapshot: &Snapshot,
     repository: &str,
-    mut visit: impl FnMut(&str, Millis),
-) -> Option<()> {
+    pick: impl Fn(&str, Millis) -> T + Sync,
+) -> Option<impl Iterator<Item = T>> {
     let mut db = Database::open(&snapshot.path)?;
     let [owner, branch, time] = &db.selection(MESSAGES).filter(|_| db.missing.is_empty())?[..] else {
         return None;
     };
-    // There are many, so SQLite does the choosing and columns go by their place.
-    let mut query =
-        db.db.prepare(&format!("SELECT {branch}, {time} FROM {} WHERE {owner} = ?", MESSAGES.0)).ok()?;
-    let mut rows = query.query([repository]).ok()?;
-    while let Some(row) = rows.next().ok()? {
-        let branch = row.get_ref(0).ok()?.as_str().ok().filter(|branch| !branch.is_empty());
-        if let Some((branch, at)) = branch.zip(row.get_ref(1).ok()?.as_bytes().ok().and_then(time_in)) {
-            visit(branch, at);
+    let table = MESSAGES.0;
+    let sql = format!("SELECT {branch}, {time} FROM {table} WHERE rowid BETWEEN ? AND ? AND {owner} = ?");
+    let ends = format!("SELECT (SELECT min(rowid) FROM {table}), (SELECT max(rowid) FROM {table})");
+    let ends: (Option<i64>, Option<i64>) = db.db.query_row(&ends, [], |row| row.try_into()).ok()?;
+    let (first, last) = (ends.0.unwrap_or(0), ends.1.unwrap_or(0));
+
+    let path = &snapshot.path;
+    let scan = |(from, to): (i64, i64)| {
+        let db = Database::open(path)?.db;
+        let mut query = db.prepare(&sql).ok()?;
+        let (mut rows, mut picked) = (query.query((from, to, repository)).ok()?, Vec::new());
+        while let Some(row) = rows.next().ok()? {
+            let branch = row.get_ref(0).ok()?.as_str().ok().filter(|branch| !branch.is_empty());
+            let at = row.get_ref(1).ok()?.as_bytes().ok().and_then(time_in);
+            picked.extend(branch.zip(at).map(|(branch, at)| pick(branch, at)));
         }
-    }
-    Some(())
+        Some(picked)
+    };
+    // Nearly all of a sync is stepping through this table, so two threads take half each.
+    let middle = first.midpoint(last);
+    let halves = thread::scope(|scope| {
+        let older = scope.spawn(|| scan((first, middle)));
+        let newer = scan((middle.saturating_add(1), last));
+        Some([older.join().ok()??, newer?])
+    });
+    Some(halves?.into_iter().flatten())
 }
 
 /// The app writes the epoch for a time that is not set.

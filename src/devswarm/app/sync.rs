@@ -1,6 +1,6 @@
 //! Bringing the registry in line with the app. It marks and restores, and never deletes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -46,6 +46,22 @@ pub struct Gaps {
     pub by_age: BTreeMap<String, usize>,
 }
 
+impl Gaps {
+    fn add(&mut self, branch: &str, age: Millis) {
+        let span = [(HOUR, "lastHour"), (DAY, "lastDay")].into_iter().find(|(longest, _)| age < *longest);
+        self.gaps += 1;
+        *self.by_branch.entry(branch.to_owned()).or_default() += 1;
+        *self.by_age.entry(span.map_or("older", |(_, name)| name).to_owned()).or_default() += 1;
+    }
+}
+
+impl Differences {
+    /// Whether applying them changes the registry.
+    pub fn has_changes(&self) -> bool {
+        self.archived.len() + self.deleted.len() + self.restored.len() + self.titles.len() > 0
+    }
+}
+
 impl Builder {
     /// The title that should replace `row`'s. The branch's name never replaces a real one.
     pub fn better_title(&self, row: &Workspace) -> Option<&str> {
@@ -87,10 +103,11 @@ impl Mesh<'_> {
             };
             list.push(row.id.clone());
         }
+        let known: HashSet<_> = known.into_iter().collect();
         let builders = repository.map(|id| app.builders_of(id)).unwrap_or_default();
         let strangers = builders
             .into_iter()
-            .filter(|it| it.is_active && it.is_primary != Some(true) && !known.contains(&&it.id));
+            .filter(|it| it.is_active && it.is_primary != Some(true) && !known.contains(&it.id));
         found.unregistered = strangers.map(|builder| builder.id.clone()).collect();
         Ok(found)
     }
@@ -100,6 +117,9 @@ impl Mesh<'_> {
         let Some(app) = self.app() else { return Ok(None) };
         let found = self.write(|store| {
             let found = self.differences(app)?;
+            if !found.has_changes() {
+                return Ok(found);
+            }
             for row in store.workspaces()? {
                 for (ids, by) in
                     [(&found.archived, ArchivedBy::App), (&found.deleted, ArchivedBy::AppDeleted)]
@@ -135,28 +155,25 @@ impl Mesh<'_> {
             *stored.entry(time).or_default() += 1;
         }
         let builders = app.builders_of(repository);
-        let mut open: Vec<_> =
+        let open: HashSet<_> =
             builders.iter().filter(|it| !it.is_archived()).filter_map(|it| it.branch.as_deref()).collect();
-        open.sort_unstable();
+        let Some(messages) = super::map_messages(app, repository, |branch, at| (open.get(branch), at)) else {
+            return Ok(None);
+        };
         let mut gaps = Gaps { checked_at: self.env.now, ..Gaps::default() };
-        let scanned = super::each_message(app, repository, |branch, at| {
+        for (open_branch, at) in messages {
             let is_history = times.first().is_none_or(|&first| at < first);
             if !is_history && let Some(left) = stored.get_mut(&at).filter(|left| **left > 0) {
                 *left -= 1;
                 gaps.matched += 1;
-            } else if open.binary_search(&branch).is_err() {
-                gaps.to_archived += 1;
-            } else if is_history {
-                gaps.history += 1;
-            } else {
-                let age = [(HOUR, "lastHour"), (DAY, "lastDay")]
-                    .into_iter()
-                    .find(|(age, _)| self.env.now - at < *age);
-                gaps.gaps += 1;
-                *gaps.by_branch.entry(branch.to_owned()).or_default() += 1;
-                *gaps.by_age.entry(age.map_or("older", |(_, name)| name).to_owned()).or_default() += 1;
+                continue;
             }
-        });
-        Ok(scanned.map(|()| gaps))
+            match open_branch {
+                None => gaps.to_archived += 1,
+                Some(_) if is_history => gaps.history += 1,
+                Some(&branch) => gaps.add(branch, self.env.now - at),
+            }
+        }
+        Ok(Some(gaps))
     }
 }

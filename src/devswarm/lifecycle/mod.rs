@@ -161,13 +161,10 @@ impl<'a> Mesh<'a> {
     /// The direct mail to and from a workspace that has not been read.
     fn unread_around(&self, row: &Workspace, branch: Option<&str>) -> Result<i64> {
         let store = self.store()?;
-        let mut unread = 0;
-        for other in store.workspaces()?.iter().filter(|other| other.floor < other.total) {
-            if other.key == row.key {
-                unread += other.total - self.floor(other)?;
-            } else if other.archived.is_none() {
-                unread += store.count_from(other.key, self.floor(other)?, row.key, branch)?;
-            }
+        let own = store.workspace(row.key)?;
+        let mut unread = own.total - self.floor(&own)?;
+        for other in store.written_to_by(row.key, branch)? {
+            unread += store.count_from(other.key, self.floor(&other)?, row.key, branch)?;
         }
         Ok(unread)
     }

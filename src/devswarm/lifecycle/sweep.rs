@@ -68,11 +68,9 @@ pub struct Swept {
 impl Swept {
     /// Whether anything was changed or found.
     pub fn is_news(&self) -> bool {
-        let is_synced =
-            |it: &Differences| it.archived.len() + it.deleted.len() + it.restored.len() + it.titles.len() > 0;
         self.verdicts.len() + self.warnings.len() + self.auto_archived.len() + self.imported + self.expired
             > 0
-            || self.app_sync.as_ref().is_some_and(is_synced)
+            || self.app_sync.as_ref().is_some_and(Differences::has_changes)
             || self.retention.as_ref().is_some_and(|it| it.eligible > 0)
     }
 }

@@ -180,6 +180,13 @@ impl Store {
         self.workspaces_where("mesh_id ISNULL", [])
     }
 
+    /// The other open workspaces with mail from `sender`, or natively from `branch`, above their recorded floor.
+    pub fn written_to_by(&self, sender: Key, branch: Option<&str>) -> Result<Vec<Workspace>> {
+        let condition = "key != ?1 AND registered_at NOTNULL AND archived ISNULL AND EXISTS (
+            SELECT 1 FROM messages WHERE mailbox = key AND idx > floor AND (sender_key = ?1 OR is_native AND sender = ?2))";
+        self.workspaces_where(condition, params![sender, branch])
+    }
+
     pub fn workspace(&self, key: Key) -> Result<Workspace> {
         self.workspaces_where("key = ?", [key])?.pop().context("a workspace has left the store")
     }
@@ -198,6 +205,13 @@ impl Store {
     /// The rows of the worktree with this mesh id.
     pub fn on_worktree(&self, mesh_id: &str) -> Result<Vec<Workspace>> {
         self.workspaces_where("mesh_id = ?", [mesh_id])
+    }
+
+    /// Whether a child on the worktree with this mesh id has mail above its recorded floor.
+    pub fn may_have_unread_on(&self, mesh_id: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM workspaces CROSS JOIN messages ON mailbox = key AND idx > floor
+            WHERE mesh_id = ? AND NOT is_primary";
+        Ok(self.number(sql, [mesh_id])? > 0)
     }
 
     pub fn aliases(&self, key: Key) -> Result<Vec<String>> {

@@ -31,7 +31,7 @@ fn bodies_briefs_and_credentials_are_never_read_and_nothing_is_written() {
     // From here on, reading a message's body or any credential is an error.
     let traps = "ALTER TABLE workspace_messages RENAME TO hidden; DROP TABLE credentials;
         CREATE VIEW credentials AS SELECT json('{') AS token;
-        CREATE VIEW workspace_messages AS SELECT repositoryId, toBranch, createdAt, json('{' || message) AS message FROM hidden;";
+        CREATE VIEW workspace_messages AS SELECT id AS rowid, repositoryId, toBranch, createdAt, json('{' || message) AS message FROM hidden;";
     app.db.execute_batch(traps).unwrap();
     assert!(app.db.query_row("SELECT * FROM workspace_messages", [], |_| Ok(())).is_err());
     let checksum = || swarm.home.sh("cksum ~/app/devswarm.db ~/app/devswarm.db-wal");
