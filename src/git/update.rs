@@ -50,9 +50,9 @@ impl Git<'_> {
         self.read(&["fetch", "--quiet", "--no-recurse-submodules", ".", &wanted]).map(drop)
     }
 
-    /// Commits everything that is not ignored to a new branch and pushes it. A private index leaves the
-    /// worktree's files, index and branch as they are.
-    pub fn park(&self, branch: &str, message: &str) -> Result<()> {
+    /// Commits everything that is neither ignored nor `left_out` to a new branch and pushes it. A private index
+    /// leaves the worktree's files, index and branch as they are.
+    pub fn park(&self, branch: &str, message: &str, left_out: &[String]) -> Result<()> {
         let head = self.commit("HEAD").context("the worktree has no commit")?;
         let own = self.read(&["rev-parse", "--path-format=absolute", "--git-path", "index"])?;
         let private = tempfile::NamedTempFile::new_in(std::path::Path::new(&own).with_file_name(""))?;
@@ -61,7 +61,10 @@ impl Git<'_> {
         private.as_file().set_modified(fs::metadata(&own)?.modified()?)?;
         let indexed =
             |args: &[&str]| self.finish(self.command(args).env("GIT_INDEX_FILE", private.path()), PATIENCE);
-        indexed(&["add", "--all"])?;
+        let exclusions: Vec<_> = left_out.iter().map(|path| format!(":(exclude,literal){path}")).collect();
+        let mut add = vec!["add", "--all", "--", "."];
+        add.extend(exclusions.iter().map(String::as_str));
+        indexed(&add)?;
         let tree = indexed(&["write-tree"])?;
         let is_committed = self.read(&["rev-parse", &format!("{head}^{{tree}}")])? == tree;
         let commit =

@@ -49,6 +49,11 @@ impl Git<'_> {
         Ok(counts.iter().filter_map(|line| line.splitn(3, '\t').nth(2)).map(str::to_owned).collect())
     }
 
+    /// The files that are neither tracked nor ignored.
+    pub fn untracked(&self) -> Result<Vec<String>> {
+        self.names(&["ls-files", "-z", "--others", "--exclude-standard"])
+    }
+
     /// The files in which two revisions differ.
     pub fn changed_between(&self, old: &str, new: &str) -> Result<Vec<String>> {
         self.names(&["diff-tree", "-r", "--name-only", "-z", "--diff-filter=d", "--end-of-options", old, new])

@@ -116,7 +116,11 @@ impl Integration {
     /// The mode in force, given the switches above the row's own.
     pub fn mode(&self, settings: &Settings) -> Mode {
         let reads_mail = self.is(&TRIAGE) || self.sends.is_empty();
-        if !settings.get(&keys::JEV_ENABLED) || reads_mail && !settings.get(&keys::JEV_TRIAGE) {
+        // A settings file that does not parse may be what turned this off.
+        if settings.problem.is_some()
+            || !settings.get(&keys::JEV_ENABLED)
+            || reads_mail && !settings.get(&keys::JEV_TRIAGE)
+        {
             return Mode::Off;
         }
         match settings.get(self.key).as_str() {

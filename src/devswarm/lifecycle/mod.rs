@@ -15,6 +15,7 @@ pub mod liveness;
 pub mod merge;
 pub mod opinions;
 pub mod plan;
+mod private_files;
 pub mod prune;
 pub mod ready;
 pub mod recover;

@@ -1,17 +1,20 @@
 //! Deleting archived workspaces in the app: only those of a fresh plan, and only all of it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::merge::Proof;
+use super::private_files::is_private;
 use crate::devswarm::app::{Builder, Snapshot};
 use crate::devswarm::hivecontrol::{Call, Place};
 use crate::devswarm::log::Level;
 use crate::devswarm::store::{ArchivedBy, Durability, EVERYONE, Workspace};
 use crate::devswarm::{DAY, MINUTE, Mesh, ago, refuse};
+use crate::git::{Git, Standing};
 use crate::os::Millis;
 
 const PLAN_LIFE: Millis = 15 * MINUTE;
@@ -63,7 +66,7 @@ fn bytes_under(root: &Path) -> u64 {
     let entries = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
     entries
         .filter_map(|entry| entry.metadata().ok())
-        .filter(std::fs::Metadata::is_file)
+        .filter(fs::Metadata::is_file)
         .map(|meta| meta.len())
         .sum()
 }
@@ -96,6 +99,19 @@ impl Mesh<'_> {
         Ok(rows)
     }
 
+    /// Whether it ignores a private file of which the main checkout has no copy.
+    fn holds_private_file(&self, git: &Git, root: &Path) -> bool {
+        let is_unique = |path: &Path| {
+            let own = fs::read(root.join(path)).ok();
+            own.is_some() && own != fs::read(self.here.main_root().join(path)).ok()
+        };
+        // A tree that cannot be read has a blocker of its own.
+        let differences = git.differences().unwrap_or_default();
+        differences
+            .iter()
+            .any(|it| it.standing == Standing::Ignored && is_private(&it.path) && is_unique(&it.path))
+    }
+
     fn weigh(&self, app: &Snapshot, builder: &Builder, days: u64) -> Result<Row> {
         let (store, git) = (self.store()?, self.git_at(builder.root()));
         let (mut gates, mut unread, mut marked_at) = (Vec::new(), 0, None);
@@ -107,6 +123,8 @@ impl Mesh<'_> {
         let archived_at =
             marked_at.or(store.note::<BTreeMap<String, Millis>>(EVERYONE, FIRST_SEEN)?.remove(&builder.id));
         let merged = Proof::of(git.as_ref()).or_recorded(&gates);
+        let holds_private =
+            git.as_ref().zip(builder.root()).is_some_and(|(git, root)| self.holds_private_file(git, root));
         let uncommitted = git.and_then(|git| git.is_clean().ok()).map(|is_clean| !is_clean);
         let is_shared = |root| app.builders.iter().any(|other| !other.is_archived() && other.is_at(root));
         let all = [
@@ -117,6 +135,7 @@ impl Mesh<'_> {
             ("not-merged", merged != Some(true)),
             ("uncommitted", uncommitted == Some(true)),
             ("worktree-unreadable", uncommitted.is_none()),
+            ("private-files", holds_private),
             ("unread", unread > 0),
         ];
         let blockers: Vec<_> =

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::plan::{Outline, Plan, Status};
+use super::private_files::is_private;
 use super::spawn::{Request, Spawned};
 use crate::devswarm::send::{Address, Letter, LetterKind};
 use crate::devswarm::store::lifecycle::Event;
@@ -40,6 +41,8 @@ pub struct Succession {
 pub struct Respawned {
     /// The branch that took what was not committed and pushed.
     pub park_branch: Option<String>,
+    /// Untracked files that may hold secrets. They stay in the old worktree.
+    pub left_behind: Vec<String>,
     pub handover: PathBuf,
     pub spawn: Spawned,
 }
@@ -114,10 +117,12 @@ impl Mesh<'_> {
         let stamp = chrono::DateTime::from_timestamp_millis(self.env.now)
             .unwrap_or_default()
             .format("%Y%m%d-%H%M%S%3f");
+        let mut left_behind = git.untracked()?;
+        left_behind.retain(|path| is_private(path.as_ref()));
+        let message = format!("Park the unfinished work of {branch}");
         let park = || {
             let name = (!is_saved(&git)?).then(|| format!("park/{branch}-{stamp}"));
-            name.map(|name| git.park(&name, &format!("Park the unfinished work of {branch}")).map(|()| name))
-                .transpose()
+            name.map(|name| git.park(&name, &message, &left_behind).map(|()| name)).transpose()
         };
         let park_branch = park().map_err(|error: anyhow::Error| {
             Refusal::new(
@@ -134,7 +139,7 @@ impl Mesh<'_> {
         let (handover, spawn) = self
             .afresh(|mesh| mesh.succeed(succession, &work))
             .map_err(|error| Refusal::of(&error).with("parkBranch", &park_branch))?;
-        Ok(Respawned { park_branch, handover, spawn })
+        Ok(Respawned { park_branch, left_behind, handover, spawn })
     }
 
     /// Spawns the successor, whose first step is to merge `work`, and only then archives the old workspace.

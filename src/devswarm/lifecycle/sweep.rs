@@ -89,6 +89,10 @@ pub fn run(env: &Env, settings: &Settings) -> Result<Sweep> {
     if devswarm::is_disabled(env, settings) {
         return skipped("disabled");
     }
+    // The defaults archive workspaces and mail, which the user may have turned off in that file.
+    if settings.problem.is_some() {
+        return skipped("settings-invalid");
+    }
     let Some(_lock) = Lock::try_acquire(&devswarm::dir(env).join("supervisor"), Duration::ZERO)? else {
         return skipped("already-running");
     };

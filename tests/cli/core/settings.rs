@@ -167,3 +167,12 @@ fn changes_made_at_the_same_time_are_all_kept() {
         assert_eq!(resolved(&home, key).0, false, "{key}");
     }
 }
+
+#[test]
+fn jev_is_sent_nothing_while_the_settings_do_not_parse() {
+    let home = Home::bare().with("ANTIHALL_JEV", "on");
+    let mode = || home.run(&["jev", "status", "--json"]).ok().json()["modes"]["newRequest"].clone();
+    assert_eq!(mode(), "shadow");
+    home.write(OUR_SETTINGS, r#"{"jevIntegrations": {"newRequest": "off"},}"#);
+    assert_eq!(mode(), "off");
+}

@@ -76,3 +76,19 @@ fn a_deletion_needs_a_fresh_unused_plan_exactly_and_is_checked_again() {
     assert_eq!(primary.refused(&line), "plan-used");
     assert_eq!(column(&primary.ok("logs")["entries"], "op").iter().filter(|op| *op == "prune").count(), 3);
 }
+
+#[test]
+fn the_only_copy_of_an_ignored_secret_keeps_its_workspace() {
+    let yard = Yard::new();
+    let (child, primary) = (yard.child(1), yard.primary());
+    primary.sh("mkdir -p .git/info && printf '.env\\n*.log\\n' >> .git/info/exclude");
+    child.sh("echo KEY=1 > .env; echo built > build.log");
+    yard.app.archive(&child.id);
+    yard.sweep();
+    yard.pass(31 * DAY_MINUTES);
+    let blockers = || primary.ok("prune-archived --older-than 30")["rows"][0]["blockers"].clone();
+
+    assert_eq!(blockers(), json!(["private-files"]));
+    primary.sh("echo KEY=1 > .env");
+    assert_eq!(blockers(), json!([]));
+}

@@ -112,6 +112,9 @@ fn no_sweep_runs_when_it_is_off_or_another_is_running() {
     }
     assert!(shell.run("supervisor run --quiet").is_silent());
     let lock = File::open(swarm.home.path.join(".anti-hall/devswarm/supervisor.lock")).unwrap();
+    swarm.home.write("../.anti-hall/settings.json", "{");
+    assert_eq!(shell.ok("supervisor run")["skipped"], "settings-invalid");
+    swarm.home.write("../.anti-hall/settings.json", "{}");
     lock.lock().unwrap();
     assert_eq!(shell.ok("supervisor run")["skipped"], "already-running");
 }

@@ -97,6 +97,7 @@ fn replace<'a>(yard: &'a Yard, old: &Child) -> Child<'a> {
 
     let state = "git status --porcelain; git rev-parse HEAD; cksum < $(git rev-parse --git-path index)";
     old.sh("echo half > src/unfinished.py; echo staged >> src/app.py; git add src/app.py");
+    old.sh("echo KEY=1 > src/.env");
     let before = old.sh(state);
     let answer = primary.ok(&respawn);
     assert_eq!(old.sh(state), before);
@@ -105,6 +106,8 @@ fn replace<'a>(yard: &'a Yard, old: &Child) -> Child<'a> {
 
     let (new, parked) = (yard.spawned(&answer["spawn"]), text(&answer["parkBranch"]));
     assert_eq!(primary.sh(&format!("git -C ~/origin.git show {parked}:src/unfinished.py")), "half\n");
+    assert_eq!(answer["leftBehind"][0], "src/.env");
+    assert_eq!(primary.sh(&format!("git -C ~/origin.git ls-tree {parked} src/.env")), "");
     let steps = column(&new.ok("plan show")["plan"]["steps"], "text");
     assert_eq!(steps, [&format!("Merge the earlier work: `git merge {parked}`"), "Test it"]);
     assert!(std::fs::read_to_string(text(&answer["handover"])).unwrap().contains("1. [done] Write it"));
