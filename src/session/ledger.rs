@@ -252,6 +252,19 @@ impl Ledger {
         }
     }
 
+    /// Takes in what a command with `git status` in it printed, in the long or the short form.
+    pub(super) fn see_status(&mut self, output: &str, at: Millis) {
+        let branch = output.trim().strip_prefix("## ").filter(|rest| !rest.contains('\n'));
+        if output.contains("nothing to commit, working tree clean") || branch.is_some() {
+            self.clean_at = self.clean_at.max(Some(at));
+            if output.contains("Your branch is up to date with")
+                || branch.is_some_and(|branch| branch.contains("...") && !branch.contains('['))
+            {
+                self.pushed_at = self.pushed_at.max(Some(at));
+            }
+        }
+    }
+
     /// Whether git has shown, since the last work, that there is nothing left to commit or to push.
     pub(super) fn is_settled(&self, kind: Kind) -> bool {
         match kind {

@@ -11,7 +11,7 @@ use super::ledger::{CodeChange, Origin, Run, Scope, Verdict};
 use super::repeats::Repeats;
 use super::results::Results;
 use super::state::Background;
-use crate::evidence::{prose, runners};
+use crate::evidence::prose;
 use crate::host::{Event, Notification, Occasion, Outcome, Start, Status, Stop};
 use crate::os::{Env, Millis, files};
 use crate::shell::Script;
@@ -144,7 +144,7 @@ impl State {
         for run in said.chain(pasted) {
             self.ledger.add_run(&tree_of(cwd, cwd).unwrap_or_default(), run);
         }
-        self.count(&results, text);
+        self.count(&results);
     }
 
     pub(super) fn notify(&mut self, ended: &[Notification], at: Millis) {
@@ -216,13 +216,8 @@ impl State {
             self.work.record(act, origin);
         }
         self.add_changes(act, origin);
-        if act.looks.contains(&Look::GitStatus)
-            && outcome.output.contains("nothing to commit, working tree clean")
-        {
-            self.ledger.clean_at = self.ledger.clean_at.max(Some(origin.at));
-            if outcome.output.contains("Your branch is up to date with") {
-                self.ledger.pushed_at = self.ledger.pushed_at.max(Some(origin.at));
-            }
+        if act.looks.contains(&Look::GitStatus) {
+            self.ledger.see_status(&outcome.output, origin.at);
         }
         for write in &act.writes {
             self.made.record(write, outcome.is_new_file, origin.at, self.started);
@@ -296,11 +291,11 @@ impl State {
                 None => self.ledger.add_run(tree, run),
             }
         }
-        self.count(&results, output);
+        self.count(&results);
     }
 
-    fn count(&mut self, results: &Results, output: &str) {
-        for count in if results.has_tests() { runners::passing_counts(output) } else { Vec::new() } {
+    fn count(&mut self, results: &Results) {
+        for &count in results.counts.iter().filter(|_| results.has_tests()) {
             self.ledger.counts.take(|known| *known == count);
             self.ledger.counts.push(count);
         }

@@ -74,10 +74,6 @@ pub enum Outcome {
     Pending,
 }
 
-pub fn passing_counts(output: &str) -> Vec<u32> {
-    read_with_counts(output).1
-}
-
 /// A kind as the tables spell it.
 fn kind_named(name: &str) -> Option<Kind> {
     Some(match name {
