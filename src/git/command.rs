@@ -47,6 +47,16 @@ impl<'a> GitCommand<'a> {
         script.invocations.iter().filter_map(Self::of)
     }
 
+    /// The git commands of `script` that start before this one, the latest first.
+    pub fn earlier(&self, script: &'a Script) -> impl Iterator<Item = Self> + use<'a> {
+        script.invocations.iter().take(self.invocation.index).rev().filter_map(Self::of)
+    }
+
+    /// Whether an earlier step may have moved `HEAD` from where we see it.
+    pub fn follows_new_head(&self, script: &'a Script) -> bool {
+        self.earlier(script).any(|it| is_one_of(it.verb, "commit reset checkout switch rebase merge pull"))
+    }
+
     /// The verb's arguments. `valued` lists its options that take a value.
     pub fn args(&self, valued: &'static str) -> Args<'a> {
         Syntax::new(valued).parse(self.words)
@@ -121,13 +131,15 @@ impl<'a> GitCommand<'a> {
         self.list(env, self.words.iter().map(|word| word.text.as_str()))
     }
 
-    /// Whether this `git diff --quiet` would succeed, if it has no other option than `--cached`.
+    /// Whether this `git diff --quiet` or `--exit-code` would succeed, if it has no other option than `--cached`.
     pub fn finds_no_difference(&self, env: &Env) -> Option<bool> {
         let words: Vec<_> = self.words.iter().map(Word::known).collect::<Option<_>>()?;
-        let is_plain = words
-            .iter()
-            .all(|word| !word.starts_with('-') || is_one_of(word, "--quiet --cached --staged --"));
-        let counting = words.into_iter().map(|word| if word == "--quiet" { "--numstat" } else { word });
+        let is_plain = words.iter().all(|word| {
+            !word.starts_with('-') || is_one_of(word, "--quiet --exit-code --cached --staged --")
+        });
+        let counting = words
+            .into_iter()
+            .map(|word| if is_one_of(word, "--quiet --exit-code") { "--numstat" } else { word });
         Some(
             is_plain
                 .then(|| self.list(env, ["--no-textconv"].into_iter().chain(counting)))?

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::{Git, Repo};
 use crate::text::is_one_of;
 
-const COMPARING: &str = "status diff diff-index ls-files hash-object";
+const COMPARING: &str = "status diff diff-index diff-files ls-files hash-object";
 /// Installed tools, without which their repositories make no sense.
 const TRUSTED: &str = "git-lfs git-crypt";
 

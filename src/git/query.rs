@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::Repo;
 use crate::os::{Env, Millis, process};
+use crate::text::is_one_of;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -27,6 +28,11 @@ pub struct StatusEntry {
     pub tree: char,
     /// From the top of the working tree.
     pub path: String,
+}
+
+/// A setting's value as git reads a boolean.
+pub fn is_true(value: &str) -> bool {
+    !value.is_empty() && !is_one_of(&value.to_ascii_lowercase(), "false no off 0")
 }
 
 impl<'a> Git<'a> {
@@ -175,19 +181,25 @@ impl<'a> Git<'a> {
         Ok(commits.map(|(id, message)| (id.to_owned(), message.to_owned())).collect())
     }
 
-    /// Whether the default branch of `remote`, as last fetched, holds the work of each of its `branches`.
-    pub fn has_merged(&self, remote: &str, branches: &[&str]) -> Result<bool> {
+    /// Whether the default branch of `remote`, as last fetched, holds the work of each of its `branches`. The local
+    /// branches that are `arriving` count as part of it, where `None` is its local namesake.
+    pub fn has_merged(&self, remote: &str, branches: &[&str], arriving: &[Option<&str>]) -> Result<bool> {
         let prefix = format!("refs/remotes/{remote}/");
         let refs = self.refs()?;
-        let id =
-            |branch: &str| refs.iter().find(|it| it.0.strip_prefix(&prefix) == Some(branch)).map(|it| &*it.1);
+        let find = |prefix: &str, name: &str| {
+            refs.iter().find(|it| it.0.strip_prefix(prefix) == Some(name)).map(|it| &*it.1)
+        };
+        let id = |branch: &str| find(&prefix, branch);
         let head = self.ask(&["symbolic-ref", "-q", &format!("{prefix}HEAD")])?.unwrap_or_default();
         let mut candidates = head.trim_end().strip_prefix(&prefix).into_iter().chain(["main", "master"]);
-        let Some((default, kept)) = candidates.find_map(|name| Some((name, id(name)?))) else {
+        let Some((default, tip)) = candidates.find_map(|name| Some((name, id(name)?))) else {
             return Ok(false);
         };
+        let local = |name: &str| find("refs/heads/", name).or_else(|| find("refs/remotes/", name));
+        let kept: Vec<_> =
+            arriving.iter().filter_map(|name| local(name.unwrap_or(default))).chain([tip]).collect();
         let tip = |branch: &&str| id(branch).filter(|_| ![default, "HEAD"].contains(branch));
         let Some(tips) = branches.iter().map(tip).collect::<Option<Vec<_>>>() else { return Ok(false) };
-        Ok(self.unmerged(&tips, &[kept])?.is_empty())
+        Ok(self.unmerged(&tips, &kept)?.is_empty())
     }
 }

@@ -49,6 +49,19 @@ impl Repo {
         branch_in(&self.git_dir.join("HEAD"))
     }
 
+    /// What was checked out before each recent switch, the latest last.
+    pub fn earlier_checkouts(&self) -> Vec<String> {
+        let log = self.head_log(64 << 10);
+        let moves =
+            log.lines().filter_map(|line| line.split_once("\tcheckout: moving from ")?.1.split_once(' '));
+        moves.map(|(from, _)| from.to_owned()).collect()
+    }
+
+    fn head_log(&self, bytes: u64) -> String {
+        let log = files::read_tail(&self.git_dir.join("logs/HEAD"), bytes).unwrap_or_default();
+        String::from_utf8_lossy(&log).into_owned()
+    }
+
     /// The branches that any of its worktrees has checked out.
     pub fn checked_out_branches(&self) -> Vec<String> {
         let common = self.common_dir();
@@ -73,8 +86,8 @@ impl Repo {
 
     /// The revisions that uncommitted changes may well have come from: the stash, and what a reset just undid.
     pub fn recent_copies(&self) -> Vec<&'static str> {
-        let log = files::read_tail(&self.git_dir.join("logs/HEAD"), 1024).unwrap_or_default();
-        let last = String::from_utf8_lossy(&log).lines().next_back().unwrap_or_default().to_owned();
+        let log = self.head_log(1024);
+        let last = log.lines().next_back().unwrap_or_default();
         let was_reset = last.contains("\treset: moving to ") && !last.ends_with(" HEAD");
         let has_stash = self.common_dir().join("logs/refs/stash").metadata().is_ok_and(|meta| meta.len() > 0);
         has_stash.then_some("refs/stash").into_iter().chain(was_reset.then_some("HEAD@{1}")).collect()

@@ -46,6 +46,9 @@ impl Walker<'_> {
         for operand in &declaration.operands {
             let name = match operand {
                 DeclOperand::Assignment(assignment) => {
+                    if declaration.variant == "local" {
+                        self.scope.shadow(&assignment.target.name);
+                    }
                     self.assign(assignment, frame);
                     &assignment.target.name
                 }
@@ -91,6 +94,13 @@ impl Walker<'_> {
                 self.scope
                     .set(&name.text, [output::printf(rest).unwrap_or_else(|| Gap::Unknown.into()).into()]);
             }
+            "alias" => {
+                let defined = words.iter().filter_map(|word| word.text.split_once('='));
+                Rc::make_mut(&mut self.scope.aliases)
+                    .extend(defined.map(|(name, body)| (name.into(), body.into())));
+            }
+            "unalias" => Rc::make_mut(&mut self.scope.aliases)
+                .retain(|name, _| !words.iter().any(|word| word.text == *name || word.text == "-a")),
             "shift" => {
                 let shifted =
                     |all: &Rc<[Word]>| all.iter().take(1).chain(all.iter().skip(2)).cloned().collect();
@@ -98,7 +108,7 @@ impl Walker<'_> {
             }
             "unset" => words.iter().for_each(|name| self.scope.set(&name.text, [Word::default()])),
             "read" => self.read(words, frame),
-            "mapfile" | "readarray" => match (words.last(), self.rehearsed_input(frame)) {
+            "mapfile" | "readarray" => match (words.last(), self.input(frame)) {
                 (Some(name), Some(input)) => {
                     self.scope.set(&name.text, records(&input).map(Word::from).collect::<Vec<_>>());
                 }
@@ -149,8 +159,10 @@ impl Walker<'_> {
 
     fn read(&mut self, words: &[Word], frame: &Frame) {
         let args = Syntax::new("-d -n -N -p -t -u").parse(words);
-        if let Some(input) = self.rehearsed_input(frame).filter(|input| Gap::within(input).next().is_none()) {
-            let mut rest = records(&input).next().unwrap_or_default().trim();
+        if let Some(input) = self.input(frame).filter(|input| Gap::within(input).next().is_none()) {
+            let delimiter = args.value("-d").map(|given| given.chars().next().unwrap_or('\0'));
+            let record = delimiter.map_or_else(|| records(&input).next(), |it| input.split(it).next());
+            let mut rest = record.unwrap_or_default().trim();
             let reply = Word::from("REPLY");
             let (last, leading) =
                 args.operands.split_last().map_or((&reply, &[][..]), |(it, rest)| (*it, rest));

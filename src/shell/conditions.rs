@@ -87,7 +87,7 @@ impl Walker<'_> {
 
     /// Runs the pattern's substitutions, and says whether `subject` matches it.
     pub fn fits(&mut self, subject: &Word, pattern: &Pattern, frame: &Frame) -> Option<bool> {
-        let pattern = self.pattern(pattern, frame)?;
+        let pattern = self.pattern(pattern, frame).filter(|_| self.rehearsal.is_some())?;
         Some(pattern.matches(subject.known()?))
     }
 
@@ -105,7 +105,6 @@ impl Walker<'_> {
                 PatternPart::CharClass(_) | PatternPart::Group { .. } => text.push(Gap::Unknown.to_char()),
             }
         }
-        self.rehearsal?;
         glob::Pattern::new(Word::from(text).known()?).ok()
     }
 }

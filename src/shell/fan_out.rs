@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::bytes::text_of;
 use super::flow::records;
 use super::launch::joined;
 use super::walk::{Frame, Walker};
@@ -69,7 +70,7 @@ impl Walker<'_> {
                 let stdin = Input::File(Word::from(file).path_from(self.scope.dir.as_deref()));
                 self.rehearsed_input(&Frame { stdin, ..Frame::default() })
             }
-            None => self.rehearsed_input(frame).or_else(|| frame.stdin.text().map(str::to_owned)),
+            None => self.input(frame),
         };
         let input = input.unwrap_or_else(|| Gap::Unknown.into());
         let frame = Frame { stdin: Input::Inherited, ..frame.clone() };
@@ -161,7 +162,7 @@ impl Walker<'_> {
         for action in actions.iter().rev() {
             query.words.splice(action.clone(), [if action == wanted { "-print0" } else { "-true" }.into()]);
         }
-        let absolute = |file: &str| Some(find.path(&file.into())?.to_string_lossy().into());
+        let absolute = |file: &str| Some(text_of(find.path(&file.into())?).into());
         records(&self.rehearsed_output(&query)?).map(absolute).collect()
     }
 }

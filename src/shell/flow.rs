@@ -10,6 +10,7 @@ use shuck_ast::{
     StmtSeq, WhileCommand,
 };
 
+use super::scope::Variables;
 use super::walk::{Frame, Walker};
 use super::{Gap, Input, Sink, Word};
 
@@ -47,6 +48,23 @@ impl Walker<'_> {
         }
     }
 
+    /// Of branches that exclude one another, the last leaves its variables, unless this is another's reading.
+    /// `outcomes` are the variables before the first branch and after each.
+    fn settle(&mut self, mut outcomes: Vec<Variables>) {
+        outcomes.dedup_by(|one, other| Rc::ptr_eq(one, other));
+        // Holding a table makes the next assignment copy it.
+        self.spend(outcomes.iter().skip(1).map(|variables| variables.len() * 16).sum());
+        let rivals = outcomes.get(1..outcomes.len().saturating_sub(1)).unwrap_or_default();
+        self.rival_branches = self.rival_branches.max(rivals.len());
+        if let Some(chosen) = self.favoured_branch.and_then(|index| rivals.get(index)) {
+            self.scope.variables = Rc::clone(chosen);
+        }
+    }
+
+    fn variables(&self) -> Variables {
+        Rc::clone(&self.scope.variables)
+    }
+
     /// Walks a whole chain in a loop, since its tree is as deep as it is long.
     pub fn binary(&mut self, chain: &BinaryCommand, frame: &Frame) -> String {
         let is_pipe = |op| matches!(op, BinaryOp::Pipe | BinaryOp::PipeAll);
@@ -66,11 +84,12 @@ impl Walker<'_> {
         let first_decisive = links.iter().rposition(|link| link.op == BinaryOp::Or).map_or(0, |at| at + 2);
         let lenient = frame.ignoring_failure();
         let frame_of = |index| if index < first_decisive { &lenient } else { frame };
-        let mut previous = self.started();
+        let (mut previous, mut before) = (self.started(), self.variables());
         let mut printed = self.statement(&links[0].left, frame_of(0));
         for (index, link) in links.iter().enumerate() {
             let (start, runs_after) = (self.started(), link.op == BinaryOp::And);
             let step = |walker: &mut Self| walker.statement(&link.right, frame_of(index + 1));
+            let between = self.variables();
             match self.succeeded {
                 Some(succeeded) if succeeded == runs_after => printed += &step(self),
                 Some(_) => {}
@@ -79,10 +98,11 @@ impl Walker<'_> {
                     self.succeeded = self.succeeded.filter(|&succeeded| succeeded != runs_after);
                     if !runs_after {
                         self.note_alternative(previous..start);
+                        self.settle(vec![before, Rc::clone(&between), self.variables()]);
                     }
                 }
             }
-            previous = start;
+            (previous, before) = (start, between);
         }
         printed
     }
@@ -164,7 +184,7 @@ impl Walker<'_> {
             .chain(others)
             .chain(choice.else_branch.iter().map(|body| (None, body)));
         let mut printed = String::new();
-        let mut doubtful = Vec::new();
+        let (mut doubtful, mut outcomes) = (Vec::new(), Vec::new());
         for (condition, body) in branches {
             self.succeeded = Some(true);
             printed.extend(condition.map(|condition| self.sequence(condition, frame)));
@@ -173,8 +193,10 @@ impl Walker<'_> {
                 Some(false) => {}
                 Some(true) if doubtful.is_empty() => printed += &self.sequence(body, frame),
                 _ => {
+                    outcomes.extend(doubtful.is_empty().then(|| self.variables()));
                     printed += &self.once(&[body], frame);
                     doubtful.push(start..self.started());
+                    outcomes.push(self.variables());
                 }
             }
             if holds == Some(true) {
@@ -184,21 +206,28 @@ impl Walker<'_> {
         for branch in doubtful {
             self.note_alternative(branch);
         }
+        self.settle(outcomes);
         printed
     }
 
     fn case(&mut self, choice: &CaseCommand, frame: &Frame) -> String {
         let subject = self.scalar(&choice.word, frame);
-        let mut printed = String::new();
+        let (mut printed, mut outcomes) = (String::new(), vec![self.variables()]);
         for case in &choice.cases {
             let fits: Vec<_> =
                 case.patterns.iter().map(|pattern| self.fits(&subject, pattern, frame)).collect();
-            if fits.contains(&Some(true)) {
-                return printed + &self.sequence(&case.body, frame);
+            let is_taken = fits.contains(&Some(true));
+            if is_taken {
+                printed += &self.sequence(&case.body, frame);
             } else if fits.contains(&None) {
                 printed += &self.once(&[&case.body], frame);
             }
+            outcomes.push(self.variables());
+            if is_taken {
+                break;
+            }
         }
+        self.settle(outcomes);
         printed
     }
 
@@ -232,7 +261,7 @@ impl Walker<'_> {
 
     fn while_loop(&mut self, repeat: &WhileCommand, frame: &Frame) -> String {
         let reads = repeat.condition.span.slice(&self.source).split_whitespace().any(|word| word == "read");
-        let Some(input) = self.rehearsed_input(frame).filter(|_| reads) else {
+        let Some(input) = reads.then(|| self.input(frame)).flatten() else {
             return self.once(&[&repeat.condition, &repeat.body], frame);
         };
         self.unroll(records(&input).map(Word::from).collect(), |walker, line| {

@@ -45,19 +45,34 @@ impl Walker<'_> {
             variables
                 .push((assignment.target.name.to_string(), joined(&self.assigned_value(assignment, frame))));
         }
-        match self.scope.functions.get(&words[0].text).cloned() {
-            Some(function) if !self.running_functions.contains(&words[0].text) => {
-                self.running_functions.push(words[0].text.clone());
-                let source = std::mem::replace(&mut self.source, Rc::clone(&function.source));
-                let parameters = self.scope.parameters.replace(words.into());
-                let printed = self.statement(&function.body, frame);
-                (self.source, self.scope.parameters) = (source, parameters);
-                self.running_functions.pop();
-                self.jump.take_if(|jump| *jump == Jump::Return);
-                printed
-            }
-            _ => self.launch(words, variables, frame),
+        let name = words[0].text.clone();
+        if self.running_functions.contains(&name) {
+            return self.launch(words, variables, frame);
         }
+        // Quoting a name keeps an alias from replacing it.
+        let alias = self.scope.aliases.get(&name).filter(|_| command.name.span.slice(&self.source) == name);
+        if let Some(text) = alias.map(|body| format!("{body} \"$@\"")) {
+            self.call(words, |walker| walker.text(&text, frame))
+        } else if let Some(function) = self.scope.functions.get(&name).cloned() {
+            let source = std::mem::replace(&mut self.source, Rc::clone(&function.source));
+            let printed = self.call(words, |walker| walker.statement(&function.body, frame));
+            self.source = source;
+            printed
+        } else {
+            self.launch(words, variables, frame)
+        }
+    }
+
+    /// Walks the `body` of the function or alias that `words` call.
+    fn call(&mut self, words: Vec<Word>, body: impl FnOnce(&mut Self) -> String) -> String {
+        self.running_functions.push(words[0].text.clone());
+        let (parameters, shadowed) = (self.scope.parameters.replace(words.into()), self.scope.shadowed.len());
+        let printed = body(self);
+        self.scope.parameters = parameters;
+        self.scope.unshadow(shadowed);
+        self.running_functions.pop();
+        self.jump.take_if(|jump| *jump == Jump::Return);
+        printed
     }
 
     fn launch(&mut self, words: Vec<Word>, variables: Vec<(String, String)>, frame: &Frame) -> String {

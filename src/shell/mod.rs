@@ -5,14 +5,17 @@
 //! something is a [`Gap`] in a [`Word`].
 
 mod builtins;
+mod bytes;
 mod conditions;
 mod expand;
 mod fan_out;
+mod filter;
 mod flow;
 mod launch;
 mod options;
 mod output;
 mod parse;
+mod reader;
 mod rehearsal;
 mod scope;
 mod script;
@@ -25,8 +28,9 @@ mod wrappers;
 
 use std::path::Path;
 
+pub use filter::Filter;
 pub use options::{Args, Syntax};
-pub use output::Reader;
+pub use reader::Reader;
 pub use rehearsal::Rehearsal;
 pub use script::{FileWrite, Input, Invocation, Script, Sink};
 pub use word::{Gap, Word};

@@ -9,7 +9,8 @@ use std::path::Path;
 
 use glob::{MatchOptions, Pattern};
 
-use super::output::Reader;
+use super::bytes::{path_of, text_of};
+use super::reader::Reader;
 use super::walk::{Frame, Walker};
 use super::{Input, Invocation, Sink, Word};
 use crate::text::is_one_of;
@@ -31,7 +32,9 @@ impl Invocation {
     /// Whether it is known to leave the disk as it is.
     pub fn only_reads(&self) -> bool {
         match self.texts()[..] {
-            ["git", verb, ..] => is_one_of(verb, "status diff log rev-parse ls-files fetch"),
+            ["git", verb, ..] => {
+                is_one_of(verb, "status diff diff-index diff-files log rev-parse ls-files fetch")
+            }
             _ => is_one_of(self.program(), READERS),
         }
     }
@@ -65,6 +68,11 @@ impl Walker<'_> {
         }
     }
 
+    /// As much of stdin as can be known, gaps included.
+    pub fn input(&self, frame: &Frame) -> Option<String> {
+        self.rehearsed_input(frame).or_else(|| frame.stdin.text().map(str::to_owned))
+    }
+
     /// The files that a glob matches. One that matches none stays as it is.
     pub fn matches(&mut self, word: Word) -> Vec<Word> {
         let pattern = word.glob.as_deref().or(word.text.contains("!(").then_some(&word.text));
@@ -96,7 +104,7 @@ impl Walker<'_> {
 fn entries(dir: &Path, above: &str, part: &str, takes_hidden: bool) -> Vec<String> {
     let name = part.trim_end_matches('/');
     let joined = |entry: &str| format!("{above}{entry}{}", &part[name.len()..]);
-    let exists = |path: &String| dir.join(path).symlink_metadata().is_ok();
+    let exists = |path: &String| dir.join(path_of(path)).symlink_metadata().is_ok();
     let excluded = name.strip_prefix("!(").and_then(|rest| rest.strip_suffix(')'));
     if excluded.is_none() && !name.contains(['*', '?', '[']) {
         return Some(joined(name)).into_iter().filter(exists).collect();
@@ -110,8 +118,8 @@ fn entries(dir: &Path, above: &str, part: &str, takes_hidden: bool) -> Vec<Strin
         wanted.as_ref().is_some_and(|it| it.matches_with(entry, options))
             && !excluded.iter().any(|it| it.matches(entry))
     };
-    let listing = fs::read_dir(dir.join(above)).into_iter().flatten().flatten();
-    let names = listing.map(|entry| entry.file_name().to_string_lossy().into_owned()).filter(fits);
+    let listing = fs::read_dir(dir.join(path_of(above))).into_iter().flatten().flatten();
+    let names = listing.map(|entry| text_of(entry.file_name())).filter(fits);
     let mut found: Vec<_> = names.map(|it| joined(&it)).filter(|it| name == part || exists(it)).collect();
     found.sort();
     found

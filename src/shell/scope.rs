@@ -15,16 +15,21 @@ pub struct Function {
     pub body: Stmt,
 }
 
+/// A scalar is a list of one.
+pub type Variables = Rc<BTreeMap<String, Rc<[Word]>>>;
+
 /// Cheap to clone: the tables are shared until one side writes.
 #[derive(Clone, Default)]
 pub struct Scope {
     pub dir: Option<Arc<Path>>,
     pub previous_dir: Option<Arc<Path>>,
     pub pushed_dirs: Vec<Option<Arc<Path>>>,
-    /// A scalar is a list of one.
-    pub variables: Rc<BTreeMap<String, Rc<[Word]>>>,
+    pub variables: Variables,
     pub exported: Rc<Vec<String>>,
     pub functions: Rc<BTreeMap<String, Rc<Function>>>,
+    pub aliases: Rc<BTreeMap<String, String>>,
+    /// The values that `local` hides, oldest first.
+    pub shadowed: Vec<(String, Rc<[Word]>)>,
     /// `$0` and the positional parameters, where they are known.
     pub parameters: Option<Rc<[Word]>>,
     /// Something that we did not follow, such as a sourced file, may have set variables.
@@ -38,6 +43,17 @@ pub struct Scope {
 impl Scope {
     pub fn set(&mut self, name: &str, value: impl Into<Rc<[Word]>>) {
         Rc::make_mut(&mut self.variables).insert(name.to_owned(), value.into());
+    }
+
+    pub fn shadow(&mut self, name: &str) {
+        self.shadowed.extend(self.variables.get(name).map(|value| (name.to_owned(), Rc::clone(value))));
+    }
+
+    /// Gives back all but the first `kept` of the hidden values.
+    pub fn unshadow(&mut self, kept: usize) {
+        for (name, value) in self.shadowed.split_off(kept).into_iter().rev() {
+            self.set(&name, value);
+        }
     }
 
     pub fn export(&mut self, name: &str) {

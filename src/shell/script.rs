@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Limit, Word};
+use super::{Gap, Limit, Word};
 
 #[derive(Debug, Default)]
 pub struct Script {
@@ -19,6 +19,8 @@ pub struct Script {
     /// Text that could be read only in part, so that it may run more than is listed.
     pub unparsed: Option<String>,
     pub past_limit: Option<Limit>,
+    /// Where branches give a variable different values, the script as it is with each but the last.
+    pub(super) other_readings: Vec<Self>,
 }
 
 #[derive(Clone, Debug)]
@@ -111,6 +113,23 @@ impl fmt::Display for Invocation {
 }
 
 impl Script {
+    /// This script, then what it would be had earlier branches decided its variables.
+    pub fn readings(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.other_readings)
+    }
+
+    /// The invocation whose output a gap stands for.
+    pub fn source_of(&self, gap: Gap) -> Option<&Invocation> {
+        let Gap::Output(index) = gap else { return None };
+        self.invocations.get(index)
+    }
+
+    /// The last invocation to print into the pipe that `reader` reads.
+    pub fn writer_of(&self, reader: &Invocation) -> Option<&Invocation> {
+        let Input::Pipe { id, .. } = reader.stdin else { return None };
+        self.invocations[..reader.index].iter().rfind(|writer| writer.stdout == Sink::Pipe(id))
+    }
+
     /// The invocation that reads what `writer` prints, if it prints into a pipe.
     pub fn reader_of(&self, writer: &Invocation) -> Option<&Invocation> {
         let Sink::Pipe(pipe) = writer.stdout else { return None };

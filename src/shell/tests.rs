@@ -45,6 +45,10 @@ fn finds_what_would_run() {
         ("A=1; (A=2); x $A ${B:-3} ${A:+4}", "x 1 3 4"),
         ("$(which x) y", "which x; x y"),
         ("repeat 2 { x }", "x"),
+        ("alias x='x y'\nx z; \\x; unalias x; x", "alias 'x=x y'; x y z; x; unalias x; x"),
+        ("A=1; f() { local A=2; x $A; }; f; x $A", "x 2; x 1"),
+        ("A=a.b.b; x ${A%.*} ${A/b/c} ${A//b/c} ${A/#a/c}", "x a.b a.c.b a.c.c …"),
+        ("while read a b; do x $b; done <<< '1 2'", "read a b; x 2"),
     ] {
         assert_eq!(listed(command), expected, "{command}");
     }
@@ -69,6 +73,20 @@ fn words_are_what_bash_makes_of_them() {
         let bash = Command::new("bash").args(["-c", &command]).env("HOME", "/home/me").output().unwrap();
         let expected: Vec<_> = str::from_utf8(&bash.stdout).unwrap().split_terminator('\0').collect();
         assert_eq!(resolved(&command).invocations.last().unwrap().texts()[2..], expected, "{words}");
+    }
+}
+
+#[test]
+fn each_branch_that_sets_a_variable_has_its_reading() {
+    for (command, expected) in [
+        ("if a; then V=1; elif b; then c; else V=2; fi; x $V", "2 1"),
+        ("case $(a) in b) V=1;; c) V=2;; *) V=3;; esac; x $V", "3 1 2"),
+        ("a && V=1 || V=2; x $V", "2 1"),
+        ("V=0; if a; then V=1; fi; b && V=2 && c || d; x $V", "2"),
+    ] {
+        let script = resolved(command);
+        let values: Vec<_> = script.readings().map(|it| it.invocations.last().unwrap().texts()[1]).collect();
+        assert_eq!(values.join(" "), expected, "{command}");
     }
 }
 
@@ -154,10 +172,9 @@ fn limits_hold() {
             let within = resolved(&nested(open, close, 10));
             assert!(within.invocations.iter().any(|it| it.program() == "x"), "{open}");
             let edge = resolved(&nested(open, close, 60));
+            assert_eq!(edge.past_limit, None, "{open}");
             assert!(
-                edge.past_limit.is_some()
-                    || edge.unparsed.is_some()
-                    || edge.invocations.iter().any(|it| it.program() == "x"),
+                edge.unparsed.is_some() || edge.invocations.iter().any(|it| it.program() == "x"),
                 "{open}"
             );
             for depth in [70, 5000] {

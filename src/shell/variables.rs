@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use shuck_ast::{BourneParameterExpansion as Bourne, ParameterExpansion, ParameterOp, Pattern, VarRef};
 
+use super::bytes::text_of;
 use super::flow::Jump;
 use super::walk::{Frame, Walker};
 use super::{Gap, Word};
@@ -12,6 +13,7 @@ use crate::text::is_one_of;
 /// Set by the shell itself, and so absent from our environment.
 const OWN_VARIABLES: &str = "? $ ! # _ 0 RANDOM BASHPID BASH_SOURCE BASH_REMATCH PPID UID EUID SECONDS EPOCHSECONDS \
     HOSTNAME OSTYPE LINENO";
+const MAX_OPERAND_BYTES: usize = 1024;
 
 impl Walker<'_> {
     pub fn lookup(&self, name: &str) -> Rc<[Word]> {
@@ -20,17 +22,17 @@ impl Walker<'_> {
             return Rc::clone(value);
         }
         match (name, name.parse::<usize>(), &self.scope.parameters) {
-            ("PWD", ..) => self.scope.dir.as_ref().map_or_else(unknown, |dir| one(&dir.to_string_lossy())),
+            ("PWD", ..) => self.scope.dir.as_deref().map_or_else(unknown, |dir| one(&text_of(dir))),
             ("@" | "*", _, Some(parameters)) => parameters[1..].into(),
             (_, Ok(index), Some(parameters)) => [parameters.get(index).cloned().unwrap_or_default()].into(),
             ("IFS", ..) => one(" \t\n"),
             ("OLDPWD", ..) => {
-                self.scope.previous_dir.as_ref().map_or_else(unknown, |dir| one(&dir.to_string_lossy()))
+                self.scope.previous_dir.as_deref().map_or_else(unknown, |dir| one(&text_of(dir)))
             }
             _ if is_one_of(name, OWN_VARIABLES) => unknown(),
             // Words are shown and logged, so outside a rehearsal only paths are taken from the environment.
-            _ => match self.env.var(name) {
-                Some(value) if value.starts_with('/') || self.rehearsal.is_some() => one(value),
+            _ => match self.env.path(name) {
+                Some(value) if value.is_absolute() || self.rehearsal.is_some() => one(&text_of(value)),
                 Some(_) => unknown(),
                 None if self.rehearsal.is_some() && !self.scope.has_hidden_variables => one(""),
                 None => [Gap::Unset.into()].into(),
@@ -107,9 +109,10 @@ impl Walker<'_> {
             }
             ParameterOp::ReplaceFirst { pattern, replacement_word_ast, .. }
             | ParameterOp::ReplaceAll { pattern, replacement_word_ast, .. } => {
-                self.pattern(pattern, frame);
-                self.evaluate([&**replacement_word_ast], frame);
-                unknown()
+                let (old, new) = (self.pattern(pattern, frame), self.scalar(replacement_word_ast, frame));
+                let times = if matches!(operator, ParameterOp::ReplaceAll { .. }) { usize::MAX } else { 1 };
+                old.and_then(|old| replaced(&value, old.as_str(), &new.text, times))
+                    .map_or_else(unknown, |word| [word].into())
             }
             ParameterOp::RemovePrefixShort { pattern }
             | ParameterOp::RemovePrefixLong { pattern }
@@ -130,11 +133,9 @@ impl Walker<'_> {
         frame: &Frame,
     ) -> Option<Word> {
         use ParameterOp::{RemovePrefixLong, RemovePrefixShort, RemoveSuffixShort};
-        const MAX_BYTES: usize = 1024;
 
         let pattern = self.pattern(pattern, frame)?;
-        let [word] = value else { return None };
-        let text = word.known().filter(|text| text.len() < MAX_BYTES)?;
+        let text = short_text(value)?;
         let is_prefix = matches!(operator, RemovePrefixShort { .. } | RemovePrefixLong { .. });
         let mut remainders = (0..=text.len()).filter_map(|at| {
             let (head, tail) = text.split_at_checked(at)?;
@@ -144,6 +145,19 @@ impl Walker<'_> {
         let cuts_late = matches!(operator, RemovePrefixLong { .. } | RemoveSuffixShort { .. });
         Some(if cuts_late { remainders.next_back() } else { remainders.next() }.unwrap_or(text).into())
     }
+}
+
+/// The value, if it is one known word that is cheap to search and to multiply.
+fn short_text(value: &[Word]) -> Option<&str> {
+    let [word] = value else { return None };
+    word.known().filter(|text| text.len() < MAX_OPERAND_BYTES)
+}
+
+/// `${name/old/new}`, where `old` is plain text.
+fn replaced(value: &[Word], old: &str, new: &str, times: usize) -> Option<Word> {
+    let is_plain =
+        !old.is_empty() && !old.contains(['*', '?', '[', '#', '%']) && new.len() < MAX_OPERAND_BYTES;
+    short_text(value).filter(|_| is_plain).map(|text| text.replacen(old, new, times).into())
 }
 
 pub fn unknown() -> Rc<[Word]> {

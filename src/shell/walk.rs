@@ -17,6 +17,7 @@ use crate::os::Env;
 
 /// Bytes of expansion that one command may cost. Variables, loops and functions can multiply its size.
 const FUEL: usize = 48 * MAX_BYTES;
+const MAX_OTHER_READINGS: usize = 3;
 
 /// What a statement inherits from those around it.
 #[derive(Clone, Default)]
@@ -54,6 +55,10 @@ pub struct Walker<'a> {
     pub succeeded: Option<bool>,
     pub jump: Option<Jump>,
     pub pipes: usize,
+    /// The most branches of one choice that set variables and were overruled by a later one.
+    pub rival_branches: usize,
+    /// The one of those whose variables are to hold instead.
+    pub favoured_branch: Option<usize>,
     depth: usize,
     fuel: usize,
 }
@@ -76,17 +81,30 @@ impl<'a> Walker<'a> {
             succeeded: None,
             jump: None,
             pipes: 0,
+            rival_branches: 0,
+            favoured_branch: None,
             depth: 0,
             fuel: FUEL,
         }
     }
 
     pub fn resolve(mut self, command: &str) -> Script {
+        let start = self.scope.clone();
+        let mut script = self.reading(command, &start);
+        for branch in 0..self.rival_branches.min(MAX_OTHER_READINGS) {
+            self.favoured_branch = Some(branch);
+            script.other_readings.push(self.reading(command, &start));
+        }
+        script
+    }
+
+    fn reading(&mut self, command: &str, start: &Scope) -> Script {
+        (self.scope, self.jump) = (start.clone(), None);
         self.text(command, &Frame { decides_exit: true, may_abort: true, ..Frame::default() });
         if self.fuel == 0 {
             self.script.unparsed = Some(command.to_owned());
         }
-        self.script
+        std::mem::take(&mut self.script)
     }
 
     /// Takes `bytes` of fuel, and says whether any is left.
@@ -126,7 +144,7 @@ impl<'a> Walker<'a> {
 
     pub fn subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         // Writing to a shared table copies it.
-        self.spend(self.scope.variables.len() * 16);
+        self.spend((self.scope.variables.len() + self.scope.shadowed.len() + self.scope.aliases.len()) * 16);
         let outer = (self.scope.clone(), self.jump);
         let result = walk(self);
         (self.scope, self.jump) = outer;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::bytes::path_of;
 use crate::os::paths;
 
 /// A stretch of text that only running the command would reveal.
@@ -39,6 +40,11 @@ impl Gap {
         }
     }
 
+    /// Whether `text` has nothing but gaps and blanks.
+    pub fn is_all_of(text: &str) -> bool {
+        text.chars().all(|c| c.is_whitespace() || Self::of(c).is_some())
+    }
+
     /// The gaps in `text`, in order.
     pub fn within(text: &str) -> impl Iterator<Item = Self> {
         text.chars().filter_map(Self::of)
@@ -71,7 +77,7 @@ impl Word {
     /// The absolute path that the word names from `dir`, if that can be known.
     pub fn path_from(&self, dir: Option<&Path>) -> Option<PathBuf> {
         let text = self.known()?;
-        Some(paths::join(if text.starts_with('/') { Path::new("/") } else { dir? }, text))
+        Some(paths::join(if text.starts_with('/') { Path::new("/") } else { dir? }, path_of(text)))
     }
 }
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use super::{assert_blocks, assert_passes};
-use crate::home::{Home, bash, before};
+use crate::home::{Home, Run, bash, before};
 
 const GUARD: &str = "data-guard";
 
@@ -57,6 +57,24 @@ fn the_project_the_home_and_the_root_are_never_swept_away() {
         "rm --help ~",
     ];
     assert_passes(&home, GUARD, &harmless);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_need_not_be_utf8() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let home = Home::new();
+    let other = home.path.with_file_name(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    fs::create_dir(&other).unwrap();
+    fs::write(other.join(other.file_name().unwrap()), "the only copy").unwrap();
+    for command in ["rm -rf ~", "rm \"$HOME\"/*"] {
+        let mut event = bash(command);
+        event["cwd"] = home.project.to_str().into();
+        let mut hook = home.command(env!("CARGO_BIN_EXE_anti-hall"));
+        let run = Run::of(hook.arg("hook").env("HOME", &other), event.to_string().as_bytes());
+        assert!(run.block().is_some_and(|it| it.contains("only copy")), "{command}");
+    }
 }
 
 #[test]
@@ -215,6 +233,7 @@ fn looking_changes_nothing() {
         "ls | ./grep x",
         "git diff --name-only",
         "git diff --name-only --output=ran",
+        "git log --format --output=%s",
         "git branch ran",
         "git stash",
         "git stash -- list",

@@ -52,6 +52,9 @@ fn a_force_push_is_stopped_however_it_is_spelled() {
         "git submodule foreach 'git push -f'",
         "git rebase -x 'git push -f' main",
         "parallel git push -f ::: a b",
+        "alias g=git\ng push -f",
+        "if test -n \"$CI\"; then F=-f; else F=-u; fi; git push $F",
+        "echo +main | while read -r ref; do git push origin \"$ref\"; done",
         "\"$(which git)\" push -f",
     ];
     assert_blocks(&Home::new(), GUARD, "the user must confirm this or run it by hand", &commands);
@@ -78,6 +81,10 @@ fn ordinary_pushes_and_mentions_pass() {
         "git log --grep 'push --force'",
         "uv run pytest -k git push -f",
         "docker push -f x",
+        "git subtree push -P src origin +pages",
+        "git remote | xargs -I{} git push {} main",
+        "git push origin $(git tag --sort=-v:refname | head -1) \"$(date +%F)-snapshot\"",
+        "git for-each-ref --format='%(refname:short)' | while read b; do git push origin $b; done",
     ];
     assert_passes(&Home::new(), GUARD, &commands);
 }
@@ -111,6 +118,8 @@ fn only_a_merged_branch_may_be_deleted_from_the_remote() {
         "git push --prune origin",
     ];
     assert_blocks(&home, GUARD, "would delete", &commands);
+    assert_blocks(&home, GUARD, "would delete", &["git push && git push origin -d open"]);
+    assert_passes(&home, GUARD, &["git merge topic && git push && git push origin -d open"]);
 }
 
 #[test]
@@ -134,6 +143,10 @@ fn a_message_is_read_as_earlier_steps_leave_it() {
         "cp message copy && git commit -F copy",
         "printf -v text 'Fix\\n\\nTRAILER'; git commit -m \"$text\"",
         "echo '  TRAILER' | sed 's/^ *//' | git commit -F -",
+        "git commit -m \"$(sed s/Fix/Mend/ message | tail -n 3)\"",
+        "sed -i -e s/Fix/Mend/ message && git commit -F message",
+        "echo Fix > m; sed -i '$a TRAILER' m; git commit -F m",
+        "grep -v '^#' message | gh pr create -F -",
         "git config user.email noreply@anthropic.com && git commit -m Fix",
     ]);
     assert_blocks(&home, GUARD, "an AI", &borrowed(&commands));
@@ -141,8 +154,11 @@ fn a_message_is_read_as_earlier_steps_leave_it() {
         "sed -i '/Co-Authored-By/d' message && git commit -F message",
         "head -1 message > new && mv new message && git commit -F message",
         "git commit --dry-run -F message",
+        "grep -v Co-Authored message > body && gh pr create -F body",
+        "gh release create v1 -n \"$(awk '/Fix/' message)\"",
     ];
     assert_passes(&home, GUARD, &harmless);
+    assert_eq!(home.read("message"), format!("Fix\n\n{TRAILER}\n"));
 }
 
 #[test]
@@ -184,6 +200,8 @@ fn credit_is_found_wherever_a_message_comes_from() {
         "git -c commit.template=message commit",
         "git commit --amend --no-edit",
         "git commit -C HEAD",
+        "gh pr create -b \"$(git log -1 --format=%b)\"",
+        "jq -n --arg b 'TRAILER' '{body: $b}' | gh api repos/a/b/issues --input -",
         "git -c trailer.ai.key=Co-authored-by commit -m x --trailer 'ai: Claude Code'",
         "git commit -m x -m 'Claude-Session: 01'",
         "git commit -m x -m 'Co-authored-by: aider <noreply@aider.chat>'",
@@ -216,6 +234,10 @@ fn people_and_mentions_are_no_credit() {
         "git commit --amend --no-edit",
         "gh pr create -t \"$(git log -1 --format=%s)\" -b \"Built on $(date)\"",
         "gh pr create --fill",
+        "gh pr create -t \"$TITLE\" -b \"Tests: $(pytest -q | tail -1)\n$(git diff --stat | head)\"",
+        "gh pr comment 1 -b \"$(./lint | grep -c error)\"",
+        "gh pr edit 1 -b \"$(gh pr view 1 --json body -q .body | sed '/Generated with/d')\"",
+        "GIT_AUTHOR_NAME=Claude GIT_AUTHOR_EMAIL=c.roux@example.fr git commit -m x",
         "gh pr merge 1 -s -d",
     ]);
     assert_passes(&Home::new(), GUARD, &borrowed(&commands));
@@ -223,8 +245,11 @@ fn people_and_mentions_are_no_credit() {
 
 #[test]
 fn github_text_must_be_known() {
-    let commands =
-        ["gh pr create -b \"$(./notes)\"", "./notes | gh pr create -F -", "./notes > b; gh pr create -F b"];
+    let commands = [
+        "gh pr create -b \"$(./notes)\"",
+        "./notes | head | gh pr create -F -",
+        "./notes > b; gh pr create -F b",
+    ];
     assert_blocks(&Home::new(), GUARD, "save the text to a file first", &commands);
 }
 

@@ -1,30 +1,34 @@
 //! data-guard: stops a command only when, with the disk and the repository as they are, it would lose work.
 //!
-//! The command is rehearsed (`probe`), read as `steps` and `git_steps`, and played on a model of the disk (`world`,
+//! The command is rehearsed (`rehearsal`), read as `steps`, `copies` and `git_steps`, and played on a model of the disk (`world`,
 //! `timeline`), of each working `tree` and of each repository's `refs`. `disposable` knows what needs no guarding,
 //! and `refusal` what git would not do anyway.
 
+mod copies;
 mod disposable;
 mod git_steps;
 mod loss;
-mod probe;
 mod refs;
 mod refusal;
+mod rehearsal;
 mod steps;
 mod timeline;
 mod tree;
 mod world;
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use self::steps::{Step, Target};
 use self::world::World;
+use super::mentions;
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::host::{Change, FileEdit, Sample, Tool, Trigger};
 use crate::settings::keys;
-use crate::text::{excerpt, is_one_of};
+use crate::shell::Script;
+use crate::text::excerpt;
 
 pub static CHECK: Check = Check {
     name: "data-guard",
@@ -66,18 +70,23 @@ fn judge_command(ctx: &Context) -> Result<Verdict> {
     if let Some(refusal) = ctx.refuse_unread(mentions_harm) {
         return Ok(refusal);
     }
-    let suspects: Vec<_> = ctx.script().invocations.iter().filter(|it| steps::may_destroy(it, ctx)).collect();
+    let suspects: Vec<_> = ctx.script().readings().flat_map(|script| steps::suspects(script, ctx)).collect();
     if suspects.is_empty() {
         return Ok(Verdict::Pass);
     }
-    let script = probe::rehearse(ctx, &suspects)?;
+    let script = rehearsal::rehearse(ctx, &suspects)?;
     let named = suspects.iter().flat_map(|it| it.args().iter().filter_map(|word| Target::of(it, word)));
     let named: HashSet<_> = named.map(|target| target.path).collect();
-    let mut steps = steps::all(&script, ctx);
+    let mut verdicts = script.readings().map(|script| judge_rehearsed(ctx, script, named.clone()));
+    verdicts.find(|verdict| !matches!(verdict, Ok(Verdict::Pass))).unwrap_or(Ok(Verdict::Pass))
+}
+
+fn judge_rehearsed(ctx: &Context, script: &Script, named: HashSet<PathBuf>) -> Result<Verdict> {
+    let mut steps = steps::all(script, ctx);
     let verdict = World::new(ctx, named.clone()).play(&steps)?;
     // Finding out costs calls to git, so it waits until the answer matters.
     if matches!(verdict, Verdict::Block(_))
-        && let Some(refused) = refusal::refused(&steps, &script, ctx)
+        && let Some(refused) = refusal::refused(&steps, script, ctx)
     {
         steps.remove(refused);
         return World::new(ctx, named).play(&steps);
@@ -86,6 +95,6 @@ fn judge_command(ctx: &Context) -> Result<Verdict> {
 }
 
 fn mentions_harm(words: &[&str]) -> bool {
-    let has = |names| words.iter().any(|word| is_one_of(word.rsplit('/').next().unwrap_or(word), names));
+    let has = |names| mentions(words, names);
     has("rm shred rimraf -delete") || has("git") && has("--hard checkout restore clean -D drop clear")
 }

@@ -44,11 +44,11 @@ struct Kept {
 
 #[derive(Default)]
 pub struct Refs {
-    /// The branch that each working tree has checked out.
-    current: HashMap<PathBuf, Option<String>>,
+    /// What each working tree has had checked out since the command started, the current branch last.
+    checkouts: HashMap<PathBuf, Vec<String>>,
     kept: Vec<Kept>,
-    /// Branches on which the command commits.
-    advanced: Vec<String>,
+    /// The steps that commit, and on which branch.
+    advanced: Vec<(usize, String)>,
     deleted: Vec<String>,
     has_rewound: bool,
     /// The newest first. Those that the repository has are added when first needed.
@@ -61,7 +61,7 @@ pub struct Refs {
 
 impl Refs {
     /// Notes which branches a step deletes or makes safe, and which it leaves checked out.
-    pub fn follow(&mut self, repo: &Repo, step: &GitStep) {
+    pub fn follow(&mut self, repo: &Repo, step: &GitStep, at: usize) {
         let verb = step.command.verb;
         let switches = is_one_of(verb, "checkout switch") && step.paths.is_empty();
         let valued = match verb {
@@ -70,24 +70,33 @@ impl Refs {
             _ => "-m --message -o --onto",
         };
         let args = step.command.args(valued);
-        let current = self.current.entry(repo.root.clone()).or_insert_with(|| repo.branch());
-        let here = current.clone().unwrap_or_default();
-        let created = args.value("-b -B -c -C --orphan").filter(|_| switches);
-        if switches && let Some(name) = created.or(args.operand(0)) {
-            *current = Some(name.to_owned());
-        }
+        let checkouts = self
+            .checkouts
+            .entry(repo.root.clone())
+            .or_insert_with(|| vec![repo.branch().unwrap_or_default()]);
+        let here = checkouts.last().cloned().unwrap_or_default();
+        let resolved = |name: &str| match switches_back(name) {
+            Some(back) => {
+                let all = [repo.earlier_checkouts(), checkouts.clone()].concat();
+                all.into_iter().nth_back(back).unwrap_or_default()
+            }
+            None if is_one_of(name, "HEAD @") => here.clone(),
+            None => name.to_owned(),
+        };
         let branch_of = |word: &&Word| {
             let source = word.text.trim_start_matches('+').split(':').next().unwrap_or_default();
-            let name = source.rsplit("..").next().unwrap_or(source).trim_start_matches(HEADS);
-            if is_one_of(name, "HEAD @") { here.clone() } else { name.to_owned() }
+            resolved(source.rsplit("..").next().unwrap_or(source).trim_start_matches(HEADS))
         };
-        let names: Vec<_> = args.operands.iter().map(branch_of).collect();
-        let (kept, holder) = match (verb, &step.action, &names[..]) {
-            (_, Action::Commit(_), _) => return self.advanced.push(here),
+        if let Action::DeleteBranches(names) = &step.action {
             // Git refuses to delete the branch that is checked out.
-            (_, Action::DeleteBranches(names), _) => {
-                return self.deleted.extend(names.iter().filter(|it| **it != here).cloned());
-            }
+            return self.deleted.extend(names.iter().map(|name| resolved(name)).filter(|name| *name != here));
+        }
+        let names: Vec<_> = args.operands.iter().map(branch_of).collect();
+        let created = args.value("-b -B -c -C --orphan").filter(|_| switches);
+        checkouts
+            .extend(created.or(names.first().map(String::as_str)).filter(|_| switches).map(str::to_owned));
+        let (kept, holder) = match (verb, &step.action, &names[..]) {
+            (_, Action::Commit(_), _) => return self.advanced.push((at, here)),
             _ if args.has("-d --delete --dry-run --abort -l --list") => return,
             ("branch", _, [old, new]) if args.has("-m --move -c --copy") => {
                 self.deleted.extend(args.has("-m --move").then(|| old.clone()));
@@ -132,6 +141,17 @@ impl Refs {
         Ok(())
     }
 
+    pub fn has_deleted_own_commits(&self) -> bool {
+        self.advanced
+            .iter()
+            .any(|(_, branch)| self.deleted.contains(branch) && !self.is_kept(|it| it == branch))
+    }
+
+    /// Notes that a step's commit holds nothing that the command did not itself make.
+    pub fn forget_commit(&mut self, at: usize) {
+        self.advanced.retain(|(step, _)| *step != at);
+    }
+
     pub fn delete(&mut self, branch: &str) {
         self.deleted.push(branch.to_owned());
     }
@@ -162,7 +182,7 @@ impl Refs {
             deleted.iter().map(|(_, id)| id.as_str()).filter(|id| !kept.contains(id)).collect();
         let unmerged = if tips.is_empty() { tips } else { git.unmerged(&tips, &kept)? };
         let is_lost = |branch: &&String| {
-            self.advanced.contains(branch)
+            self.advanced.iter().any(|(_, it)| it == *branch)
                 || deleted
                     .iter()
                     .any(|(name, id)| name[HEADS.len()..] == **branch && unmerged.contains(&id.as_str()))
@@ -178,6 +198,11 @@ impl Refs {
         }
         Ok(losses)
     }
+}
+
+/// How many checkouts ago `-` or `@{-2}` was current.
+fn switches_back(name: &str) -> Option<usize> {
+    if name == "-" { Some(1) } else { name.strip_prefix("@{-")?.strip_suffix('}')?.parse().ok() }
 }
 
 /// Whether a ref that `is_local` picks has work that no remote holds.

@@ -43,7 +43,9 @@ impl Timeline {
                 }
                 Step::Git(git) => match &git.action {
                     Action::Add(_) | Action::Stash(Stash::Push(..)) => is_git_told = true,
-                    Action::Clean(clean) if clean.takes_untracked && !is_git_told => {
+                    Action::Clean(clean)
+                        if clean.takes_untracked && !clean.needs_setting() && !is_git_told =>
+                    {
                         let swept = git.paths.iter().filter_map(|word| git.command.path(&word.text));
                         timeline.sweeps.extend(
                             swept

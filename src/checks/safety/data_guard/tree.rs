@@ -192,14 +192,19 @@ impl Tree {
         }
     }
 
-    pub fn commit(&mut self, pathspec: &Pathspec, layer: Layer) {
+    /// Says whether the commit takes any content that is nowhere else.
+    pub fn commit(&mut self, pathspec: &Pathspec, layer: Layer) -> bool {
+        let mut has_taken = false;
         for (path, entry) in self.entries.iter_mut().filter(|(_, entry)| entry.is_within(Reach::Tracked)) {
             let from_disk = layer != Layer::Index && pathspec.covers(path);
             if from_disk || layer != Layer::Disk {
-                entry.forget(if from_disk { Layer::Both } else { Layer::Index });
+                let taken = if from_disk { Layer::Both } else { Layer::Index };
+                has_taken |= entry.holds(taken);
+                entry.forget(taken);
                 entry.standing = Standing::Committed;
             }
         }
+        has_taken
     }
 
     pub fn unstage(&mut self, pathspec: &Pathspec, untracks: bool) {
@@ -268,7 +273,7 @@ impl Tree {
         let rules = how.rules(&self.root);
         self.divide_where(how.reach, |dir| {
             how.enters_directories
-                && (!rules.is_empty() || !how.takes_repositories && has_repository_inside(dir))
+                && (!rules.is_empty() || !how.takes_repositories() && has_repository_inside(dir))
         });
         let mut lost = Vec::new();
         for (path, entry) in
@@ -280,7 +285,7 @@ impl Tree {
             let is_ignored = rule.is_ignore() || entry.standing == Standing::Ignored && !rule.is_whitelist();
             let is_taken = if how.takes_untracked { !rule.is_ignore() } else { is_ignored };
             let is_reached = how.enters_directories || !is_dir && !entry.is_nested;
-            if is_taken && is_reached && (how.takes_repositories || Repo::at(path).is_none()) {
+            if is_taken && is_reached && (how.takes_repositories() || Repo::at(path).is_none()) {
                 lost.push((path.clone(), *entry));
                 entry.forget(Layer::Both);
             }

@@ -1,20 +1,23 @@
 //! git-guard: history and authorship stay the user's.
 
 mod credit;
+mod github;
 mod handovers;
+mod identity;
 mod messages;
 mod push;
+mod text;
 
 use anyhow::Result;
 
-use super::quoted;
+use self::text::Text;
+use super::{mentions, quoted};
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::git::GitCommand;
 use crate::host::{Sample, Trigger};
 use crate::jev::integrations::GIT_GUARD_SELF_CREDIT;
 use crate::settings::keys;
 use crate::shell::{self, Script};
-use crate::text::is_one_of;
 
 pub use handovers::PATHSPECS as HANDOVER_PATHSPECS;
 
@@ -35,8 +38,10 @@ fn run(ctx: &Context) -> Result<Verdict> {
     }
     let script = ctx.script();
     // The rules that need no answer from git go first, so that a failing git cannot cost their verdict.
-    let verdict =
-        ctx.refuse_unread(mentions_harm).or_else(|| judge(ctx, script)).or_else(|| defined_alias(ctx));
+    let verdict = ctx
+        .refuse_unread(mentions_harm)
+        .or_else(|| script.readings().find_map(|it| judge(ctx, it)))
+        .or_else(|| defined_alias(ctx));
     let verdict = match verdict {
         Some(verdict) => verdict,
         None if ctx.settings().get(&keys::HANDOVER_COMMIT_GUARD) => handovers::judge(ctx)?,
@@ -47,30 +52,31 @@ fn run(ctx: &Context) -> Result<Verdict> {
 
 /// Jev is asked only about what the rules have passed, so it can add a block and never lift one.
 fn second_opinion(ctx: &Context, script: &Script) -> Verdict {
-    if messages::texts(None, script).is_empty() || !ctx.settings().get(&keys::SELF_CREDIT) {
+    if messages::texts(&Text::alone(script)).is_empty() || !ctx.settings().get(&keys::SELF_CREDIT) {
         return Verdict::Pass;
     }
     let block =
         Verdict::block("Jev reads this text as crediting an AI.", "remove the credit and run it again.");
-    let texts = || messages::texts(Some(ctx.env), script);
+    let texts = || messages::texts(&Text::new(ctx, script));
     if ctx.jev_overrules(&CHECK, &GIT_GUARD_SELF_CREDIT, &block, texts) { block } else { Verdict::Pass }
 }
 
 fn judge(ctx: &Context, script: &Script) -> Option<Verdict> {
     let pushed = GitCommand::all(script).find_map(|command| push::judge(ctx, script, &command));
-    pushed
-        .or_else(|| ctx.settings().get(&keys::SELF_CREDIT).then(|| messages::judge(Some(ctx.env), script))?)
+    pushed.or_else(|| {
+        ctx.settings().get(&keys::SELF_CREDIT).then(|| messages::judge(&Text::new(ctx, script)))?
+    })
 }
 
 /// The force pushes and credit lines that the command's own text shows, for commands whose disk is long gone.
 pub fn judge_text_alone(script: &Script) -> Option<Verdict> {
     GitCommand::all(script)
         .find_map(|push| push::judge_force(&push))
-        .or_else(|| messages::judge(None, script))
+        .or_else(|| messages::judge(&Text::alone(script)))
 }
 
 fn mentions_harm(words: &[&str]) -> bool {
-    let has = |names| words.iter().any(|word| is_one_of(word.rsplit('/').next().unwrap_or(word), names));
+    let has = |names| mentions(words, names);
     has("git") && has("push") || has("git gh") && credit::is_mentioned(&words.join(" "))
 }
 

@@ -2,7 +2,7 @@
 
 use crate::checks::quoted;
 use crate::checks::{Context, Verdict};
-use crate::git::GitCommand;
+use crate::git::{GitCommand, is_true, starts_with_name};
 use crate::shell::{Args, Gap, Script, Word};
 use crate::text::is_one_of;
 
@@ -12,6 +12,7 @@ const BY_HAND: &str = "the user must confirm this or run it by hand.";
 
 /// The arguments of a push that would really reach the remote.
 fn real_push<'a>(push: &GitCommand<'a>) -> Option<Args<'a>> {
+    // `git subtree push` is not among them: it drops the `+` of a refspec, and so cannot force.
     let args = is_one_of(push.verb, "push send-pack").then(|| push.args(VALUED))?;
     (!args.is_on("-n --dry-run", "--no-dry-run") && !args.has("-h --help")).then_some(args)
 }
@@ -28,7 +29,7 @@ pub fn judge(ctx: &Context, script: &Script, push: &GitCommand) -> Option<Verdic
         (OVERWRITES, BY_HAND)
     } else if is_forced_by_settings(ctx, script, push, &args) {
         ("would overwrite history, as the remote's `push` or `mirror` setting tells it to", BY_HAND)
-    } else if args.is_on("--prune", "--no-prune") || deletes_unmerged(ctx, push, &args) {
+    } else if args.is_on("--prune", "--no-prune") || deletes_unmerged(ctx, script, push, &args) {
         ("would delete from the remote what its default branch may not hold", BY_HAND)
     } else if args.operands.iter().any(|word| could_be_anything(script, push, word)) {
         ("takes an argument that cannot be known, and could force", "write the remote and the branch out.")
@@ -78,12 +79,12 @@ fn is_forced_by_settings(ctx: &Context, script: &Script, push: &GitCommand, args
         };
         if named.is_empty() { !args.has("--all --branches --tags") } else { named.iter().any(fits) }
     };
-    values(format!("remote.{remote}.mirror")).next_back().is_some_and(|it| !is_one_of(it, "false no off 0"))
+    values(format!("remote.{remote}.mirror")).next_back().is_some_and(is_true)
         || values(format!("remote.{remote}.push"))
             .any(|it| it.len() > 1 && it.starts_with(['+', ':']) && applies(it))
 }
 
-fn deletes_unmerged(ctx: &Context, push: &GitCommand, args: &Args) -> bool {
+fn deletes_unmerged(ctx: &Context, script: &Script, push: &GitCommand, args: &Args) -> bool {
     let deletes_all = args.is_on("-d --delete", "--no-delete");
     let refspecs = args.operands.iter().skip(1).map(|word| word.text.as_str());
     let deleted: Vec<_> = refspecs
@@ -95,34 +96,27 @@ fn deletes_unmerged(ctx: &Context, push: &GitCommand, args: &Args) -> bool {
         // An alias that is being defined gets its branch later.
         return deletes_all;
     }
+    let remote = args.operand(0).unwrap_or_default();
     // Without an answer from git the exemption is lost, not the rule.
-    !push.git(ctx.env).has_merged(args.operand(0).unwrap_or_default(), &deleted).unwrap_or(false)
+    !push.git(ctx.env).has_merged(remote, &deleted, &arriving(script, push)).unwrap_or(false)
+}
+
+/// The branches that an earlier push brings to the default branch: its local namesake, and those merged before.
+fn arriving<'a>(script: &'a Script, deletion: &GitCommand<'a>) -> Vec<Option<&'a str>> {
+    let is_plain_push = |step: &GitCommand| real_push(step).is_some_and(|args| !args.has("-d --delete"));
+    let Some(push) = deletion.earlier(script).find(is_plain_push) else { return Vec::new() };
+    let merges = push.earlier(script).filter(|step| step.verb == "merge");
+    let branches = merges.flat_map(|merge| merge.args("-m --message -s -X").operands);
+    branches.map(|word| Some(word.text.as_str())).chain([None]).collect()
 }
 
 /// Whether another program supplies the start of the word, where a `+`, `-` or `:` would change everything.
 fn could_be_anything(script: &Script, push: &GitCommand, word: &Word) -> bool {
     match word.text.chars().next().and_then(Gap::of) {
-        Some(Gap::Output(index)) => !prints_one_name(script, index),
+        Some(Gap::Output(_)) => !starts_with_name(script, &word.text),
         Some(Gap::Unknown) => {
             push.invocation.wrappers.iter().any(|wrapper| is_one_of(wrapper, "xargs parallel"))
         }
         Some(Gap::Unset) | None => false,
     }
-}
-
-/// Whether the invocation prints the current branch, a tag or a commit id, perhaps trimmed by a filter.
-fn prints_one_name(script: &Script, index: usize) -> bool {
-    let Some(source) = script.invocations.get(index) else { return false };
-    if let Some(git) = GitCommand::of(source) {
-        return is_one_of(git.verb, "rev-parse symbolic-ref name-rev describe")
-            || git.verb == "branch" && git.args("").has("--show-current");
-    }
-    let mentions = |mark| source.args().iter().any(|word| word.text.contains(mark));
-    let trims = is_one_of(source.program(), "head tail cut tr grep sed awk") && !mentions("+");
-    let input = source.stdin.text().and_then(|text| text.chars().next()).and_then(Gap::of);
-    let Some(Gap::Output(earlier)) = input else { return false };
-    // As in `git branch | grep '^\*'`.
-    let picks_current =
-        || mentions("*") && !mentions("-v") && script.invocations[earlier].texts() == ["git", "branch"];
-    trims && earlier < index && (picks_current() || prints_one_name(script, earlier))
 }

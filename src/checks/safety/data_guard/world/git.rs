@@ -9,7 +9,7 @@ use crate::checks::safety::data_guard::git_steps::{Action, GitStep, Layer, Overw
 use crate::checks::safety::data_guard::loss::{Cause, Loss};
 use crate::checks::safety::data_guard::refs::{Content, Refs, Safety, Stashed};
 use crate::checks::safety::data_guard::tree::{Entries, Entry, Tree};
-use crate::git::{Pathspec, Repo};
+use crate::git::{Pathspec, Repo, is_true};
 use crate::os::paths;
 use crate::shell::Word;
 
@@ -18,8 +18,14 @@ const MAX_TREES: usize = 12;
 impl<'a> World<'a, '_> {
     pub(super) fn git_step(&mut self, step: &'a GitStep<'a>) -> Result<()> {
         let Some(repo) = step.repo(self.ctx) else { return Ok(()) };
-        self.refs_of(&repo).follow(&repo, step);
+        let now = self.now;
+        self.refs_of(&repo).follow(&repo, step, now);
         match &step.action {
+            Action::Clean(how) if how.needs_setting() && self.requires_force(&repo)? => {}
+            // Only the tree knows whether the command's own commits took any work.
+            Action::DeleteBranches(_) if self.refs_of(&repo).has_deleted_own_commits() => {
+                self.tree(&repo)?;
+            }
             Action::Other | Action::DeleteBranches(_) => {}
             Action::ExpireReflogs => {
                 let git = repo.git(self.ctx.env);
@@ -43,6 +49,11 @@ impl<'a> World<'a, '_> {
             }
         }
         Ok(())
+    }
+
+    fn requires_force(&self, repo: &Repo) -> Result<bool> {
+        let settings = repo.git(self.ctx.env).config(r"^clean\.requireforce$")?;
+        Ok(settings.last().is_none_or(|(_, value)| is_true(value)))
     }
 
     fn has_waiting(&self, repo: &Repo) -> bool {
@@ -88,7 +99,13 @@ impl<'a> World<'a, '_> {
         let tree = self.tree(repo)?;
         match &step.action {
             Action::Add(reach) => tree.add(&pathspec, *reach),
-            Action::Commit(layer) => tree.commit(&pathspec, *layer),
+            Action::Commit(layer) => {
+                let has_taken_work = tree.commit(&pathspec, *layer);
+                // What a merge has staged is not in the tree's model.
+                if !has_taken_work && !repo.is_mid_operation() {
+                    self.refs_of(repo).forget_commit(at);
+                }
+            }
             Action::Unstage | Action::Untrack => {
                 tree.unstage(&pathspec, matches!(step.action, Action::Untrack));
             }
