@@ -7,13 +7,13 @@ use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 pub use probe::{Probe, Refresh, VERB};
 
-use crate::os::{Env, Millis, files};
+use crate::os::{Env, Millis, files, json};
 use crate::text::fingerprint;
 
 const VERSION: u32 = 1;
@@ -66,12 +66,14 @@ impl<T: Serialize + DeserializeOwned> Slot<T> {
         serde_json::from_slice(&fs::read(&self.path).ok()?).ok()
     }
 
-    fn is_from_newer(&self) -> bool {
-        self.read_as::<IgnoredAny>().is_some_and(|saved| saved.version > VERSION)
+    /// Fails if the file is a newer anti-hall's.
+    fn ensure_known(&self) -> Result<()> {
+        let version = self.read_as::<IgnoredAny>().map_or(VERSION, |saved| saved.version);
+        json::ensure_known(&self.path, version, VERSION)
     }
 
     pub fn write(&self, env: &Env, value: &T) -> Result<()> {
-        ensure!(!self.is_from_newer(), "{} was written by a newer anti-hall", self.path.display());
+        self.ensure_known()?;
         files::replace_cached(
             &self.path,
             &serde_json::to_vec(&Saved { version: VERSION, at: env.now, value })?,

@@ -44,7 +44,7 @@ impl<T: Serialize + DeserializeOwned> Probe<T> {
         let saved = slot.read();
         let is_settled = match &saved {
             Some(saved) => is_recent(env, saved.at, (self.life)(&saved.value)),
-            None => slot.is_from_newer(),
+            None => slot.ensure_known().is_err(),
         };
         if !is_settled && !is_pointless(saved.as_ref()) {
             // It fails if the question is being asked already, or if there is nowhere to keep the answer.

@@ -50,12 +50,11 @@ fn run(ctx: &Context) -> Result<Verdict> {
     }
     let doubts = absences.iter().filter_map(|absence| {
         let other = excerpt(absence.other_version.as_ref()?, 80);
-        Some(format!("api-guard: {}, but {other}. check against that version.", describe(absence)))
+        Some(format!("{}, but {other}. check against that version.", describe(absence)))
     });
-    let gap =
-        unchecked.map(|cause| format!("api-guard: this code went unchecked: {}.", excerpt(&cause, 160)));
+    let gap = unchecked.map(|cause| format!("this code went unchecked: {}.", excerpt(&cause, 160)));
     let notes: Vec<_> = doubts.take(4).chain(gap).collect();
-    Ok(if notes.is_empty() { Verdict::Pass } else { Verdict::Advise(notes.join("\n")) })
+    Ok(if notes.is_empty() { Verdict::Pass } else { CHECK.advise(notes.join("\n")) })
 }
 
 fn describe(absence: &Absence) -> String {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::host::Host;
 use crate::os::Env;
 
 /// The file or, without one, stdin, up to one byte past `limit`.
@@ -26,5 +27,5 @@ pub fn name(path: Option<&Path>) -> String {
 
 /// The session of the agent that runs this command, if one does.
 pub fn session(env: &Env) -> Option<String> {
-    env.var("CLAUDE_CODE_SESSION_ID").or(env.var("CODEX_SESSION_ID")).map(str::to_owned)
+    Host::ALL.into_iter().find_map(|host| host.session(env)).map(str::to_owned)
 }

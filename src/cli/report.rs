@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use chrono::{DateTime, Local};
 use serde::Serialize;
 use serde_json::json;
 
@@ -87,6 +86,5 @@ pub fn exit_code(is_ok: bool) -> ExitCode {
 }
 
 pub fn local_time(time: Millis) -> String {
-    let local = DateTime::from_timestamp_millis(time).map(|time| time.with_timezone(&Local));
-    local.map(|time| time.format("%Y-%m-%d %H:%M:%S").to_string()).unwrap_or_default()
+    crate::text::local_time(time, "%Y-%m-%d %H:%M:%S")
 }

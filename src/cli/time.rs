@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use chrono::{NaiveDate, NaiveTime};
 
-use crate::devswarm::{DAY, HOUR, MINUTE, SECOND};
-use crate::os::{Env, Millis};
+use crate::os::{DAY, Env, HOUR, MINUTE, Millis, SECOND};
 use crate::text::timestamp;
 
 /// `--since`, for the verbs that look back.

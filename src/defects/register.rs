@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::line::FORMAT;
 use super::{CLASSES, Defect, Entry, Line, RULINGS, Report, Ruling, SEVERITIES, fingerprint, version};
-use crate::devswarm::DAY;
-use crate::os::{Env, Lock, files};
+use crate::os::{DAY, Env, Lock, files};
 use crate::text::timestamp;
 use crate::text::{excerpt, is_one_of, iso_time};
 

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::store::Workspace;
-use super::{MINUTE, Mesh, invocation, sessions};
+use super::{Mesh, invocation, sessions};
 use crate::host::transcript::{self, Entry, Line, Visitor};
 use crate::host::{Host, Tool};
-use crate::os::{Env, Millis, files};
+use crate::os::{Env, MINUTE, Millis, files};
 use crate::settings::keys;
 use crate::shell;
 

@@ -90,8 +90,7 @@ fn is_told_child(event: &Event, env: &Env) -> bool {
 
 /// Claude Code's `cwd` follows the model's `cd`, and a visit to another worktree must not move the session there.
 fn home_worktree(event: &Event, env: &Env, is_child: bool) -> Option<Worktree> {
-    let started =
-        env.path("CLAUDE_PROJECT_DIR").filter(|_| event.host == Host::Claude).and_then(Worktree::around);
+    let started = event.host.started_in(env).and_then(Worktree::around);
     match started {
         Some(started) if started.is_main() != is_child => Some(started),
         _ => Worktree::around(&event.cwd).or(started),

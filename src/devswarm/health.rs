@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::Mesh;
 use super::hivecontrol::{Call, Hivecontrol, Listed, Place};
 use super::identity::is_uuid;
 use super::native::Pulled;
 use super::store::{ArchivedBy, Durability, Filter, Liveness, Workspace};
-use super::{MINUTE, Mesh, SECOND};
 use crate::git::{Git, Repo};
-use crate::os::{Millis, files, paths};
+use crate::os::{MINUTE, Millis, SECOND, files, paths};
 use crate::settings::keys;
 
 /// A heartbeat this recent proves life.

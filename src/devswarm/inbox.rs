@@ -8,8 +8,8 @@ use anyhow::Result;
 use super::identity::digest;
 use super::sessions::SessionFile;
 use super::store::{Durability, Filter, Message, Receipt, Store, Workspace};
-use super::{Caller, DAY, Mesh, Reader, Worktree, refuse};
-use crate::os::Millis;
+use super::{Caller, Mesh, Reader, Worktree, refuse};
+use crate::os::{DAY, Millis};
 use crate::settings::keys;
 use crate::text::excerpt;
 

@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::app::Snapshot;
 use super::store::{self, Durability, Store};
 use super::{Sessions, Worktree, refuse};
+use crate::host::{Host, is_codex_command};
 use crate::os::Env;
 use crate::settings::Settings;
 
@@ -26,14 +27,13 @@ pub struct Mesh<'a> {
 
 impl<'a> Mesh<'a> {
     pub fn at(env: &'a Env, settings: &'a Settings<'a>, here: Worktree) -> Self {
-        let variable =
-            if super::is_codex_command(env) { "CODEX_SESSION_ID" } else { "CLAUDE_CODE_SESSION_ID" };
+        let host = if is_codex_command(env) { Host::Codex } else { Host::Claude };
         Self {
             env,
             settings,
             here,
             sessions: Sessions::new(env),
-            session: super::variable(env, variable).map(str::to_owned),
+            session: host.session(env).map(str::to_owned),
             stored: OnceCell::new(),
             blank: OnceCell::new(),
             app: OnceCell::new(),
@@ -43,7 +43,7 @@ impl<'a> Mesh<'a> {
     /// The mesh of a caller in `cwd`, or, if that is outside git, of the workspace that started it.
     pub fn around(env: &'a Env, settings: &'a Settings<'a>, cwd: &Path) -> Result<Self> {
         let registered = || Worktree::around(&find_anywhere(env, super::builder_id(env)?)?.1?);
-        let project = || Worktree::around(env.path("CLAUDE_PROJECT_DIR")?);
+        let project = || Worktree::around(Host::Claude.started_in(env)?);
         let Some(here) = Worktree::around(cwd).or_else(registered).or_else(project) else {
             refuse!("no-project", "{} is in no git worktree; run this from your workspace", cwd.display());
         };

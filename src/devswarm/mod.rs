@@ -43,13 +43,9 @@ pub use registry::Registration;
 pub use sessions::{Reader, Sessions};
 
 use crate::host::Host;
+pub use crate::os::{DAY, SECOND};
 use crate::os::{Env, Millis};
 use crate::settings::{Settings, keys};
-
-pub const SECOND: Millis = 1000;
-pub const MINUTE: Millis = 60 * SECOND;
-pub const HOUR: Millis = 60 * MINUTE;
-pub const DAY: Millis = 24 * HOUR;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -104,9 +100,4 @@ fn builder_id(env: &Env) -> Option<&str> {
 
 fn has_parent(env: &Env) -> bool {
     variable(env, "DEVSWARM_SOURCE_BRANCH").is_some()
-}
-
-/// Whether Codex's model started this process. Its hooks get neither variable.
-fn is_codex_command(env: &Env) -> bool {
-    env.var("CODEX_THREAD_ID").or(env.var("CODEX_SESSION_ID")).is_some()
 }

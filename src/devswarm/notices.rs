@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{DAY, Mesh, refuse};
-use crate::os::{Env, Lock, Millis, files, json};
+use super::{Mesh, refuse};
+use crate::os::{DAY, Env, Lock, Millis, files, json};
 use crate::settings::keys;
 
 const VERSION: u32 = 1;
@@ -37,7 +37,7 @@ fn path(env: &Env) -> PathBuf {
 
 fn board(env: &Env) -> Result<Vec<Notice>> {
     let board: Board = json::read(&path(env))?;
-    ensure!(board.version <= VERSION, "{} is from a newer anti-hall", path(env).display());
+    json::ensure_known(&path(env), board.version, VERSION)?;
     Ok(board.notices)
 }
 

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::identity::{check_id, is_id, is_mesh_id, is_uuid};
 use super::store::{Key, Store, Workspace};
 use super::{Caller, Mesh, Worktree, refuse};
+use crate::host::is_codex_command;
 
 #[derive(Clone, Copy, Default)]
 pub struct Registration<'a> {
@@ -29,7 +30,7 @@ impl Mesh<'_> {
             let is_here = worktree.root() == self.here.root();
             let id = match request.id {
                 Some(id) => self.check_name(id, worktree, request.keeps_values).map(|()| id.to_owned())?,
-                None if is_here => self.own_name(&caller, !super::is_codex_command(self.env))?,
+                None if is_here => self.own_name(&caller, !is_codex_command(self.env))?,
                 None => self.name_for(worktree),
             };
             let row = self.row_for(store, &id, worktree)?;

@@ -3,14 +3,14 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::Mesh;
 use super::app::{Brief, Builder};
 use super::hivecontrol::{Call, Hivecontrol, Listed, Place};
 use super::identity::is_uuid;
 use super::lifecycle::plan::Plan;
 use super::send::ARCHIVE_REQUEST_MARK;
 use super::store::{Backlog, Gate, Liveness, Urgency, Workspace};
-use super::{HOUR, MINUTE, Mesh};
-use crate::os::{Millis, paths};
+use crate::os::{HOUR, MINUTE, Millis, paths};
 use crate::settings::keys;
 use crate::text::excerpt;
 

@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::store::Workspace;
-use super::{Caller, MINUTE, Mesh, refuse};
-use crate::os::Millis;
+use super::{Caller, Mesh, refuse};
+use crate::os::{MINUTE, Millis};
 use crate::text::excerpt;
 
 /// Without session files, a holder that has been silent this long has closed.

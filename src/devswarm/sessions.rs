@@ -8,6 +8,7 @@ use rustix::io::Errno;
 use rustix::process::test_kill_process;
 use serde::Deserialize;
 
+use crate::host::{Host, is_codex_command};
 use crate::os::{Env, Millis, json, processes};
 
 /// Start times are whole seconds from a boot time that drifts as the clock is set.
@@ -75,7 +76,7 @@ impl<'a> Sessions<'a> {
         let find = || {
             let dir = Some(self.dir()).filter(|dir| dir.is_dir())?;
             if self.is_sandboxed() {
-                return self.running(self.env.var("CLAUDE_CODE_SESSION_ID")?).cloned();
+                return self.running(Host::Claude.session(self.env)?).cloned();
             }
             let parent = std::os::unix::process::parent_id();
             // Lazily, since the session is usually the parent or the one above.
@@ -112,7 +113,7 @@ impl<'a> Sessions<'a> {
 
     /// A client's sandbox has pids of its own.
     fn is_sandboxed(&self) -> bool {
-        super::is_codex_command(self.env) || fs::read("/proc/1/comm").is_ok_and(|name| name == b"bwrap\n")
+        is_codex_command(self.env) || fs::read("/proc/1/comm").is_ok_and(|name| name == b"bwrap\n")
     }
 }
 

@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 use super::inbox::Count;
 use super::store::{self, Durability, Tick, Workspace};
 use super::{Mesh, refuse};
-use crate::host::{claude, codex};
+use crate::host::{claude, codex, is_codex_command};
 use crate::os::{Env, Lock, files, json};
 use crate::settings::{Settings, keys};
 use crate::usage::limits;
@@ -84,7 +84,7 @@ impl Mesh<'_> {
     /// The agent of this terminal, in lower case.
     pub fn agent(&self) -> Option<String> {
         let named = super::variable(self.env, "DEVSWARM_AI_AGENT").map(str::to_lowercase);
-        if super::is_codex_command(self.env) { Some("codex".to_owned()) } else { named }
+        if is_codex_command(self.env) { Some("codex".to_owned()) } else { named }
     }
 
     /// How an agent arranges to be woken, with `run` standing for the launcher.

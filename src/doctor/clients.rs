@@ -106,7 +106,7 @@ fn staleness(env: &Env, host: Host, binary: &Path, remedy: &str) -> Option<Findi
 /// A project's settings can turn us off there, where the user's would not.
 fn project_switches(patient: &Patient) -> Option<Finding> {
     let root = Project::around(&patient.cwd, patient.env).root;
-    let paths = ["settings.local.json", "settings.json"].map(|name| root.join(".claude").join(name));
+    let paths = claude::plugins::settings_files(patient.env, &root);
     let layers = paths.iter().filter(|path| **path != claude::wiring::settings_file(patient.env));
     let layers: Vec<_> = layers.map(|path| (path, json::read::<Value>(path).unwrap_or_default())).collect();
     let switches = [("/disableAllHooks".to_owned(), true), (format!("/enabledPlugins/{PLUGIN_ID}"), false)];

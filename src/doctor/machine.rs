@@ -6,15 +6,16 @@ use super::Level::{Fail, Note, Ok as Fine, Warn};
 use super::{Finding, Patient, Repair, settings_file};
 use crate::checks::{self, Check, Class};
 use crate::hook::log::{self, Action};
+use crate::host::is_codex_command;
 use crate::jev::reminders;
 use crate::migrations::{self, Migration};
-use crate::os::Env;
+use crate::os::{DAY, Env, Millis};
 use crate::reaper::{self, Fate, Sighting, Sweep};
 use crate::settings::{Settings, Skips, Source, Spec, keys};
 use crate::text::{excerpt, list};
 use crate::update::VERSION;
 
-const RECENT_MS: i64 = 24 * 3_600_000;
+const RECENT_MS: Millis = DAY;
 
 pub fn examine(patient: &Patient, settings: &Settings) -> Vec<Finding> {
     let env = patient.env;
@@ -59,7 +60,7 @@ fn state(env: &Env) -> Option<Finding> {
     }
     let fact = format!("{} cannot be written", dir.display());
     // Its hooks run outside the sandbox.
-    Some(if env.var("CODEX_THREAD_ID").is_some() {
+    Some(if is_codex_command(env) {
         Note.of("state", format!("{fact} from Codex's sandbox; run doctor in your own terminal to be sure"))
     } else {
         Fail.of(

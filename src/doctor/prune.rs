@@ -8,7 +8,7 @@ use semver::Version;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::host::claude::plugins;
+use crate::host::{self, claude::plugins};
 use crate::os::processes::{self, Process};
 use crate::os::{Env, files, paths};
 use crate::settings::{Settings, keys};
@@ -41,8 +41,7 @@ pub fn candidates(env: &Env) -> Result<Vec<OldCopy>> {
 
     let (registered, running) = (plugins::registered(env)?, processes::all()?);
     // Inside a sandbox the table is there, but the client is not in it.
-    let sees_all =
-        env.var("CODEX_THREAD_ID").is_none() && running.iter().any(|it| it.pid == std::process::id());
+    let sees_all = !host::is_codex_command(env) && running.iter().any(|it| it.pid == std::process::id());
     ensure!(sees_all, "the running processes cannot be seen from here; run this in your own terminal");
     copies.retain(|(version, path)| {
         let real = paths::real(path);
@@ -56,17 +55,8 @@ pub fn candidates(env: &Env) -> Result<Vec<OldCopy>> {
     });
     Ok(copies
         .iter()
-        .map(|(_, path)| OldCopy { path: path.display().to_string(), bytes: size(path) })
+        .map(|(_, path)| OldCopy { path: path.display().to_string(), bytes: files::bytes_under(path) })
         .collect())
-}
-
-fn size(dir: &Path) -> u64 {
-    let entries = ignore::WalkBuilder::new(dir).standard_filters(false).build().flatten();
-    entries
-        .filter_map(|entry| entry.metadata().ok())
-        .filter(fs::Metadata::is_file)
-        .map(|meta| meta.len())
-        .sum()
 }
 
 pub fn remove(env: &Env, copy: &OldCopy) -> Result<()> {

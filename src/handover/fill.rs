@@ -1,11 +1,11 @@
 //! How full a session's context is, measured against the point where its client compacts.
 
 use crate::host::{self, Event};
-use crate::os::{Env, Millis};
+use crate::os::{Env, MINUTE, Millis};
 use crate::session::Carry;
 use crate::usage;
 
-const READING_KEEPS_MS: Millis = 10 * 60_000;
+const READING_KEEPS_MS: Millis = 10 * MINUTE;
 /// Up to this size a client compacts at the size that it reports. Above it, it may compact far sooner.
 const TRUSTED_SIZE: u64 = 200_000;
 const GUESS_FOR_LARGER: u64 = 400_000;

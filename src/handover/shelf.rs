@@ -3,15 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use chrono::{DateTime, Local};
-
 use super::format;
-use crate::os::{Millis, files};
+use crate::os::{DAY, Millis, files};
 use crate::project::Project;
 use crate::session::file_stem;
+use crate::text::{excerpt, local_time};
 
 pub(super) const FOLDER: &str = "handovers";
-const KEEPS_MS: Millis = 7 * 24 * 3_600_000;
+const KEEPS_MS: Millis = 7 * DAY;
 /// A session that is resumed after more working days than this starts a new folder.
 const DAYS_SEARCHED: usize = 10;
 /// Of one day's sessions, the latest are looked into.
@@ -113,14 +112,9 @@ impl Shelf {
             .own_dirs()
             .find(|dir| dir.is_dir())
             .and_then(|dir| Some(dir.parent()?.file_name()?.to_owned()));
-        let today = || {
-            DateTime::from_timestamp_millis(self.now)
-                .unwrap_or_default()
-                .with_timezone(&Local)
-                .date_naive()
-                .to_string()
-        };
-        Path::new(FOLDER).join(kept.unwrap_or_else(|| today().into())).join(&self.stem)
+        Path::new(FOLDER)
+            .join(kept.unwrap_or_else(|| local_time(self.now, "%Y-%m-%d").into()))
+            .join(&self.stem)
     }
 
     pub fn own(&self) -> Option<Handover> {
@@ -167,6 +161,6 @@ impl Shelf {
         let index = files::read_tail(&self.project.dir().join(FOLDER).join("INDEX.md"), 64 << 10).ok()?;
         let index = String::from_utf8_lossy(&index);
         let row = index.lines().rfind(|row| row.contains(&format!("({})", handover.link())))?;
-        Some(crate::text::excerpt(row.split(" · ").nth(3)?, 120))
+        Some(excerpt(row.split(" · ").nth(3)?, 120))
     }
 }

@@ -12,6 +12,7 @@ mod tasks;
 pub mod transcript;
 mod usage;
 
+use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::bail;
@@ -26,6 +27,8 @@ pub use reply::{Reply, Response};
 pub use sample::Sample;
 pub use tasks::{TaskCall, TaskFields};
 pub use usage::{Usage, last_usage};
+
+use crate::os::Env;
 
 /// Seconds that a client gives a hook. Codex stops trusting a hook whose definition changes, so these stay.
 const TIMEOUT: u32 = 60;
@@ -60,6 +63,17 @@ impl Host {
         }
     }
 
+    /// The session of this client's agent, if one runs this command.
+    pub fn session(self, env: &Env) -> Option<&str> {
+        let variable = if self == Self::Claude { "CLAUDE_CODE_SESSION_ID" } else { "CODEX_SESSION_ID" };
+        env.var(variable).map(str::trim).filter(|id| !id.is_empty())
+    }
+
+    /// The directory in which the session started, which only Claude Code tells.
+    pub fn started_in(self, env: &Env) -> Option<&Path> {
+        env.path("CLAUDE_PROJECT_DIR").filter(|_| self == Self::Claude)
+    }
+
     /// What an agent of this client calls one of our skills.
     pub fn skill(self, name: &str) -> String {
         match self {
@@ -67,6 +81,11 @@ impl Host {
             Self::Codex => format!("anti-hall-{name}"),
         }
     }
+}
+
+/// Whether Codex's model started this process. Its hooks get neither variable.
+pub fn is_codex_command(env: &Env) -> bool {
+    env.var("CODEX_THREAD_ID").is_some() || Host::Codex.session(env).is_some()
 }
 
 impl FromStr for Host {

@@ -7,9 +7,14 @@ use std::time::{Duration, Instant};
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
 
+pub const SECOND: Millis = 1000;
+pub const MINUTE: Millis = 60 * SECOND;
+pub const HOUR: Millis = 60 * MINUTE;
+pub const DAY: Millis = 24 * HOUR;
+
 /// A length of time that a setting gives in minutes.
 pub fn minutes(count: u64) -> Millis {
-    Millis::from(u32::try_from(count).unwrap_or(u32::MAX)) * 60_000
+    Millis::from(u32::try_from(count).unwrap_or(u32::MAX)) * MINUTE
 }
 
 #[derive(Clone, Debug)]

@@ -68,6 +68,16 @@ pub fn modified(path: &Path) -> Option<Millis> {
     millis(fs::metadata(path).and_then(|meta| meta.modified()))
 }
 
+/// The size of all the regular files below `dir`.
+pub fn bytes_under(dir: &Path) -> u64 {
+    let entries = ignore::WalkBuilder::new(dir).standard_filters(false).build().flatten();
+    entries
+        .filter_map(|entry| entry.metadata().ok())
+        .filter(fs::Metadata::is_file)
+        .map(|meta| meta.len())
+        .sum()
+}
+
 pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
 }

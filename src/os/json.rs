@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use memchr::memmem::Finder;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -52,12 +52,17 @@ pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
 
 /// Fails if the file's `version` is past the one that we know, whatever else it holds.
 pub fn ensure_version(path: &Path, known: u32) -> Result<()> {
-    let version = read::<Object>(path)?.get("version").and_then(Value::as_u64);
-    anyhow::ensure!(
-        version <= Some(known.into()),
-        "a newer anti-hall wrote {}; use that one",
-        path.display()
-    );
+    ensure_known(path, version(path)?, known)
+}
+
+/// The file's `version`, whatever else it holds, or 0 if it has none.
+pub fn version(path: &Path) -> Result<u64> {
+    Ok(read::<Object>(path)?.get("version").and_then(Value::as_u64).unwrap_or_default())
+}
+
+/// Like [`ensure_version`], for a caller that has parsed the file.
+pub fn ensure_known(path: &Path, version: impl Into<u64>, known: u32) -> Result<()> {
+    ensure!(version.into() <= u64::from(known), "a newer anti-hall wrote {}; use that one", path.display());
     Ok(())
 }
 

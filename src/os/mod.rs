@@ -10,5 +10,5 @@ pub mod process;
 pub mod processes;
 pub mod scheduler;
 
-pub use env::{Env, Millis, minutes};
+pub use env::{DAY, Env, HOUR, MINUTE, Millis, SECOND, minutes};
 pub use lock::Lock;

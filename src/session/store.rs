@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::State;
-use crate::os::{Env, Lock, files};
+use crate::os::{Env, Lock, files, json};
 
 const VERSION: u32 = 1;
 /// Long enough for another hook to read a very large transcript for the first time.
@@ -104,7 +104,7 @@ fn decode(content: &[u8], path: &Path) -> Result<State> {
         let stored = serde_json::from_slice::<Stored<serde::de::IgnoredAny>>(content);
         (stored.map_or(VERSION, |stored| stored.version), State::default())
     };
-    ensure!(version <= VERSION, "{} was written by a newer anti-hall", path.display());
+    json::ensure_known(path, version, VERSION)?;
     Ok(state)
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::host::Host;
+use crate::host::claude::plugins;
 use crate::os::{Env, files, json};
 use crate::text::is_one_of;
 
@@ -13,14 +14,7 @@ use crate::text::is_one_of;
 pub fn is_turned_off(host: Host, env: &Env, root: &Path) -> bool {
     match host {
         Host::Claude => {
-            let project = root.join(".claude");
-            [
-                env.claude_dir().join("settings.json"),
-                project.join("settings.json"),
-                project.join("settings.local.json"),
-            ]
-            .iter()
-            .any(|path| is_denied_in(path))
+            plugins::settings_files(env, root).iter().any(|path| is_denied_in(path))
                 || claude_arguments(env).is_some_and(|line| is_denied_by(&line))
         }
         Host::Codex => [root.join(".codex"), env.codex_dir()]

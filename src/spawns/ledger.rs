@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::os::{Env, Lock, Millis, files, json};
@@ -50,16 +50,12 @@ impl Ledger {
 
     /// A damaged file counts as empty.
     fn read(&self, env: &Env) -> Result<Vec<Entry>> {
-        #[derive(Default, Deserialize)]
-        struct Header {
-            version: u32,
-        }
         let path = self.path(env);
-        let Stored { version, mut spawns } = json::read(&path).unwrap_or_else(|_| Stored {
-            version: json::read::<Header>(&path).unwrap_or_default().version,
-            spawns: Vec::new(),
-        });
-        ensure!(version <= VERSION, "{} was written by a newer anti-hall", path.display());
+        let (version, mut spawns) = match json::read(&path) {
+            Ok(Stored { version, spawns }) => (u64::from(version), spawns),
+            Err(_) => (json::version(&path).unwrap_or_default(), Vec::new()),
+        };
+        json::ensure_known(&path, version, VERSION)?;
         spawns.retain(|entry| entry.is_within(self.kept, env));
         Ok(spawns)
     }

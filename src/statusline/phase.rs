@@ -57,13 +57,8 @@ pub(super) fn shown(env: &Env, cwd: &Path) -> Option<Phase> {
 
 /// Locks the file, unless a newer anti-hall wrote it.
 fn claim(path: &Path) -> Result<Lock> {
-    #[derive(Default, Deserialize)]
-    struct Header {
-        version: u32,
-    }
     let lock = Lock::acquire(path, PATIENCE)?;
-    let version = json::read::<Header>(path).unwrap_or_default().version;
-    ensure!(version <= VERSION, "{} was written by a newer anti-hall", path.display());
+    json::ensure_known(path, json::version(path).unwrap_or_default(), VERSION)?;
     Ok(lock)
 }
 

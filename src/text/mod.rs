@@ -2,6 +2,8 @@
 
 mod redact;
 
+use chrono::{DateTime, Local, SecondsFormat};
+
 pub use redact::{redact, redact_outbound};
 
 /// `text` as one line of at most `limit` characters, without secrets, control characters or the marks that
@@ -35,13 +37,24 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// The time that an RFC 3339 stamp names, in milliseconds since the epoch.
 pub fn timestamp(text: &str) -> Option<i64> {
-    chrono::DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp_millis())
+    DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp_millis())
 }
 
 /// A time in UTC, as JavaScript writes it.
 pub fn iso_time(millis: i64) -> String {
-    let time = chrono::DateTime::from_timestamp_millis(millis).unwrap_or_default();
-    time.to_rfc3339_opts(chrono::SecondsFormat::Millis, true)
+    let time = DateTime::from_timestamp_millis(millis).unwrap_or_default();
+    time.to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+/// A time in UTC, in a `strftime` format. Empty if it is past any calendar.
+pub fn utc_time(millis: i64, format: &str) -> String {
+    DateTime::from_timestamp_millis(millis).map(|time| time.format(format).to_string()).unwrap_or_default()
+}
+
+/// Like [`utc_time`], in the user's zone.
+pub fn local_time(millis: i64, format: &str) -> String {
+    let time = DateTime::from_timestamp_millis(millis).map(|time| time.with_timezone(&Local));
+    time.map(|time| time.format(format).to_string()).unwrap_or_default()
 }
 
 /// `safety.gitGuard` as `safety_git_guard`, and `PreToolUse` as `pre_tool_use`.

@@ -7,9 +7,9 @@ use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::devswarm::attend::Presence;
 use crate::devswarm::inbox::Count;
 use crate::devswarm::store::{Durability, Workspace};
-use crate::devswarm::{MINUTE, Mesh, Role};
+use crate::devswarm::{Mesh, Role};
 use crate::host::{Sample, Trigger};
-use crate::os::Millis;
+use crate::os::{MINUTE, Millis};
 use crate::settings::keys;
 
 const REPEAT_AFTER: Millis = 10 * MINUTE;

@@ -8,9 +8,9 @@ use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::devswarm::attend::Presence;
 use crate::devswarm::holds::{Cause, Kind};
 use crate::devswarm::store::Workspace;
-use crate::devswarm::{MINUTE, Mesh, Role};
+use crate::devswarm::{Mesh, Role};
 use crate::host::{Sample, Trigger};
-use crate::os::Millis;
+use crate::os::{MINUTE, Millis};
 use crate::settings::keys;
 
 /// A turn that ends this soon after an empty tick was only that tick.

@@ -6,8 +6,9 @@ use super::{advice, read_mail, unread_messages};
 use crate::checks::{Check, Context, Terms, Verdict};
 use crate::devswarm::holds::{Cause, Kind};
 use crate::devswarm::store::Workspace;
-use crate::devswarm::{self, MINUTE, Mesh};
+use crate::devswarm::{self, Mesh};
 use crate::host::Host;
+use crate::os::MINUTE;
 use crate::settings::keys;
 
 const SHOWN_CAUSES: usize = 6;

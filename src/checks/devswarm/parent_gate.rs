@@ -9,11 +9,12 @@ use crate::checks::{Check, Class, Context, Example, Terms, Verdict};
 use crate::devswarm::holds::{Cause, Kind};
 use crate::devswarm::roster::{Standing, State};
 use crate::devswarm::store::Workspace;
-use crate::devswarm::{self, MINUTE, Mesh, Refusal, Role};
+use crate::devswarm::{self, Mesh, Refusal, Role};
 use crate::host::{Sample, Trigger};
 use crate::jev::Mode;
 use crate::jev::integrations::PARENT_GATE_QUESTION;
 use crate::jev::triage::MOST_TRIAGED;
+use crate::os::MINUTE;
 use crate::settings::{Key, keys};
 use crate::text::{excerpt, list};
 

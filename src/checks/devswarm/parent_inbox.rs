@@ -11,8 +11,9 @@ use crate::devswarm::lifecycle::ingest;
 use crate::devswarm::roster::{Standing, State};
 use crate::devswarm::seat::Seat;
 use crate::devswarm::store::{Durability, Filter, Message, Workspace};
-use crate::devswarm::{self, DAY, Mesh, Role, SECOND, app, native, notices};
+use crate::devswarm::{self, Mesh, Role, app, native, notices};
 use crate::host::{Sample, Trigger};
+use crate::os::{DAY, SECOND};
 use crate::settings::keys;
 use crate::text::{counted, excerpt, list};
 

@@ -20,5 +20,5 @@ pub static CHECKS: &[&Check] = &[
 
 /// To the minute, on the user's clock.
 fn local_minute(time: Millis) -> String {
-    super::tool::local_time(time, "%Y-%m-%d %H:%M")
+    crate::text::local_time(time, "%Y-%m-%d %H:%M")
 }

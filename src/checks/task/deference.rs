@@ -6,7 +6,7 @@ use semver::Version;
 use serde::Deserialize;
 
 use crate::checks::Context;
-use crate::host::claude::wiring;
+use crate::host::claude::{plugins, wiring};
 use crate::loose::Moment;
 use crate::os::json::{self, Object};
 use crate::os::{Millis, minutes};
@@ -51,14 +51,11 @@ pub fn is_omc_looping(ctx: &Context) -> bool {
     };
     let enables_omc = |file: &Path| {
         let settings = json::read::<Object>(file).unwrap_or_default();
-        settings.get("enabledPlugins").is_some_and(|plugins| plugins["oh-my-claudecode@omc"] == true)
+        settings.get("enabledPlugins").is_some_and(|enabled| enabled["oh-my-claudecode@omc"] == true)
     };
-    !is_disabled && dir.is_some_and(|dir| OMC_MODES.split(' ').any(|mode| is_live(&dir, mode))) && {
-        let project = ctx.project().root.join(".claude");
-        [wiring::settings_file(env), project.join("settings.json"), project.join("settings.local.json")]
-            .iter()
-            .any(|file| enables_omc(file))
-    }
+    !is_disabled
+        && dir.is_some_and(|dir| OMC_MODES.split(' ').any(|mode| is_live(&dir, mode)))
+        && plugins::settings_files(env, &ctx.project().root).iter().any(|file| enables_omc(file))
 }
 
 /// Whether a newer anti-hall has been installed since this one, whose false alarms may be fixed there.

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::host::{Occasion, Sample, Trigger};
-use crate::os::{files, minutes};
+use crate::os::{DAY, files};
 use crate::settings::keys;
 use crate::text::{counted, excerpt, iso_time};
 use crate::{progress, project};
@@ -65,8 +65,7 @@ fn log(ctx: &Context) -> Result<Verdict> {
 fn prune(ctx: &Context) -> Result<Verdict> {
     let project = ctx.project();
     let stamp = project.dir().join("progress/.pruned");
-    let is_done =
-        files::modified(&stamp).is_some_and(|at| (0..minutes(24 * 60)).contains(&(ctx.env.now - at)));
+    let is_done = files::modified(&stamp).is_some_and(|at| (0..DAY).contains(&(ctx.env.now - at)));
     if is_done || !stamp.with_file_name("").is_dir() || ctx.is_paused(&PRUNE) {
         return Ok(Verdict::Pass);
     }

@@ -9,7 +9,7 @@ use crate::checks::{Check, Class, Context, Example, Terms, Verdict};
 use crate::heartbeats;
 use crate::host::transcript;
 use crate::host::{Sample, Trigger};
-use crate::os::{Millis, files, minutes};
+use crate::os::{MINUTE, Millis, files, minutes};
 use crate::session::Agent;
 use crate::settings::keys;
 use crate::text::{excerpt, list};
@@ -60,7 +60,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
         return Ok(Verdict::Pass);
     }
     let named: Vec<_> =
-        silent.iter().map(|it| format!("{} ({} min)", it.name, (now - it.heard) / 60_000)).collect();
+        silent.iter().map(|it| format!("{} ({} min)", it.name, (now - it.heard) / MINUTE)).collect();
     let terms = Terms {
         signature: Some(silent.iter().map(|it| it.key.as_str()).collect()),
         is_ackable: true,

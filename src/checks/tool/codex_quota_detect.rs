@@ -42,6 +42,6 @@ fn run(ctx: &Context) -> Result<Verdict> {
     if !ctx.is_paused(&CHECK) {
         outage.record(ctx.env).ok();
     }
-    let until = super::local_time(outage.until, "%Y-%m-%d %H:%M");
+    let until = crate::text::local_time(outage.until, "%Y-%m-%d %H:%M");
     Ok(CHECK.advise(format!("Codex is out of quota until {until}. review with sonnet until then.")))
 }

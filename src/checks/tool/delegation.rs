@@ -1,6 +1,5 @@
 //! What command-guard and edit-guard share: who must delegate, and how to ask for it.
 
-use super::places;
 use crate::checks::Context;
 use crate::host::{Host, Role};
 use crate::settings::keys;
@@ -12,7 +11,7 @@ pub fn is_coordinator(ctx: &Context) -> bool {
 
 /// A main thread that can have no subagent must be left to do the work itself.
 pub fn can_spawn(ctx: &Context) -> bool {
-    let root = places::started_in(ctx).map_or_else(|| ctx.project().root, ToOwned::to_owned);
+    let root = ctx.event.host.started_in(ctx.env).map_or_else(|| ctx.project().root, ToOwned::to_owned);
     let is_swarm_refused = || ctx.settings().get(&keys::SWARM_GUARD) && Shortage::now().is_some();
     !(spawns::is_turned_off(ctx.event.host, ctx.env, &root) || is_swarm_refused())
 }

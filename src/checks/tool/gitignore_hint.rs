@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::git::{Git, Repo};
 use crate::host::{Sample, Trigger};
-use crate::os::{Env, Lock, Millis, files, json, paths};
+use crate::os::{DAY, Env, Lock, Millis, files, json, paths};
 use crate::project::Project;
 use crate::settings::keys;
 
@@ -27,7 +27,7 @@ pub static CHECK: Check = Check {
 };
 
 const VERSION: u32 = 1;
-const WEEK: Millis = 7 * 24 * 3_600_000;
+const WEEK: Millis = 7 * DAY;
 
 /// When each repository was last mentioned.
 #[derive(Default, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ fn is_due(env: &Env, project: &Project) -> Result<bool> {
     let path = env.data_dir().join("gitignore-hints.json");
     let _lock = Lock::acquire(&path, env.patience(Duration::from_secs(1)))?;
     let Hinted { version, mut repos } = json::read(&path).unwrap_or_default();
-    ensure!(version <= VERSION, "{} was written by a newer anti-hall", path.display());
+    json::ensure_known(&path, version, VERSION)?;
     repos.retain(|_, hinted| env.now.saturating_sub(*hinted) < WEEK);
     let is_due = repos.insert(paths::real(&project.root).to_string_lossy().into_owned(), env.now).is_none();
     if is_due {

@@ -18,10 +18,7 @@ mod stale_agent_stop_note;
 mod swarm_guard;
 mod targets;
 
-use chrono::{DateTime, Local};
-
 use super::{Check, Context, quoted};
-use crate::os::Millis;
 use crate::session::Agent;
 
 /// The first block ends a call. So the checks that would also stop a subagent come before the two that ask for
@@ -52,8 +49,4 @@ fn running_agents(ctx: &Context) -> Vec<Agent> {
 fn label(agent: &Agent) -> String {
     let description = Some(&agent.brief.description).filter(|description| !description.is_empty());
     quoted(agent.brief.name.as_ref().or(description).unwrap_or(&agent.id))
-}
-
-pub(super) fn local_time(time: Millis, format: &str) -> String {
-    DateTime::from_timestamp_millis(time).unwrap_or_default().with_timezone(&Local).format(format).to_string()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::checks::Context;
 use crate::git::Repo;
-use crate::host::{Event, Host};
+use crate::host::Event;
 use crate::os::{Env, paths};
 
 pub struct Places<'a> {
@@ -19,7 +19,7 @@ pub struct Places<'a> {
 impl<'a> Places<'a> {
     pub fn new(ctx: &Context<'a>) -> Self {
         let root = ctx.project().root;
-        let projects = match started_in(ctx) {
+        let projects = match ctx.event.host.started_in(ctx.env) {
             Some(started) if started == root => vec![root],
             Some(started) if Repo::at(&root).is_some() => vec![root, started.to_owned()],
             // A `cd` to a directory without a repository does not make a project of it.
@@ -62,11 +62,6 @@ impl<'a> Places<'a> {
             plainly_below(path, &temp.join(&user).join(project).join(session).join("scratchpad")).is_some()
         })
     }
-}
-
-/// The directory in which the session started, which only Claude Code tells.
-pub fn started_in<'a>(ctx: &Context<'a>) -> Option<&'a Path> {
-    ctx.env.path("CLAUDE_PROJECT_DIR").filter(|_| ctx.event.host == Host::Claude)
 }
 
 /// `path` from `base`, unless a symlink below `base` or a second hard link could make it another file too.

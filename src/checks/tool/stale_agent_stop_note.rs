@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::local_time;
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::host::{Sample, Tool, Trigger};
 use crate::settings::keys;
+use crate::text::local_time;
 
 const REPORT: Sample = Sample::Other {
     what: "an agent reports",

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::host::{Host, Sample, Spawn, Tool, Trigger};
-use crate::os::files;
+use crate::os::{MINUTE, SECOND, files};
 use crate::settings::keys;
 use crate::spawns::{self, RATE_LIMIT, Shortage};
 use crate::text::{iso_time, list};
@@ -39,7 +39,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
         let count = times.len();
         let line = format!("{} blocked a spawn: {count} in 60 s", iso_time(ctx.env.now));
         files::append_log(&ctx.env.data_dir().join("swarm-trips.log"), &line).ok();
-        let wait = times.iter().min().map_or(0, |oldest| (oldest + 60_000 - ctx.env.now) / 1000) + 1;
+        let wait = times.iter().min().map_or(0, |oldest| (oldest + MINUTE - ctx.env.now) / SECOND) + 1;
         return Ok(Verdict::block(
             format!(
                 "{count} agents were spawned on this machine in the last 60 s, and the limit is {RATE_LIMIT}."

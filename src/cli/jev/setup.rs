@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use crate::cli::report::{BAD, GOOD, HEADING, NOTABLE, PLAIN, Report, exit_code};
 use crate::cli::settings::{self, ask_to_confirm};
 use crate::jev::report::{self, Filter};
-use crate::jev::{self, DAY, Jev, Mode, Vendor, credentials, integrations};
+use crate::jev::{self, Jev, Mode, Vendor, credentials, integrations};
+use crate::os::DAY;
 use crate::os::json::Object;
 use crate::settings::{Settings, Spec, keys};
 

@@ -15,8 +15,8 @@ pub use read::{SCHEMA, map_messages};
 
 use super::identity::is_uuid;
 use super::store::Workspace;
-use super::{MINUTE, Worktree, sessions};
-use crate::os::{Env, Millis, files, json, paths};
+use super::{Worktree, sessions};
+use crate::os::{Env, MINUTE, Millis, files, json, paths};
 
 /// The app stamps a workspace when its tab is chosen, so this is how long it counts as on screen.
 const FOCUS: Millis = 2 * MINUTE;

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Builder, Snapshot};
+use crate::devswarm::Mesh;
 use crate::devswarm::identity::is_uuid;
 use crate::devswarm::store::{ArchivedBy, Durability, EVERYONE, Workspace};
-use crate::devswarm::{DAY, HOUR, MINUTE, Mesh};
-use crate::os::Millis;
+use crate::os::{DAY, HOUR, MINUTE, Millis};
 
 /// The app's database can lag behind an archiving, so only an older mark is taken back.
 const RESTORE_AFTER: Millis = 10 * MINUTE;

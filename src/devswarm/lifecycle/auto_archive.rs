@@ -9,8 +9,8 @@ use super::merge::Proof;
 use crate::devswarm::app::{Builder, PullRequest, Snapshot};
 use crate::devswarm::log::Level;
 use crate::devswarm::store::{ArchivedBy, Gate, Store, Urgency, Workspace};
-use crate::devswarm::{MINUTE, Mesh, ago, refuse};
-use crate::os::Millis;
+use crate::devswarm::{Mesh, ago, refuse};
+use crate::os::{MINUTE, Millis};
 use crate::settings::keys;
 use crate::text::excerpt;
 

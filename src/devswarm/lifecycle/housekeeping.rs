@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::devswarm::store::Durability;
-use crate::devswarm::{DAY, Mesh, ago, holds};
-use crate::os::files;
+use crate::devswarm::{Mesh, ago, holds};
+use crate::os::{DAY, files};
 use crate::settings::{Key, Settings, keys};
 
 /// Sets a full log aside. A scheduler that has it open goes on writing to the older half until the job restarts.

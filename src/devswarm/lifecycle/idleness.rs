@@ -1,11 +1,11 @@
 //! When a workspace's agent last did anything that counts.
 
+use crate::devswarm::Mesh;
 use crate::devswarm::activity::is_work;
 use crate::devswarm::store::Workspace;
-use crate::devswarm::{MINUTE, Mesh};
 use crate::host::transcript::{self, Entry, Line, Visitor};
 use crate::host::{Host, Tool};
-use crate::os::{Env, Millis, files};
+use crate::os::{Env, MINUTE, Millis, files};
 use crate::session;
 
 const TAIL_BYTES: u64 = 2 << 20;

@@ -18,8 +18,8 @@ use crate::cache::Slot;
 use crate::devswarm::hivecontrol::{Drain, Hivecontrol};
 use crate::devswarm::native::Pulled;
 use crate::devswarm::store::{self, Durability};
-use crate::devswarm::{self, MINUTE, Mesh, Refusal, SECOND, Worktree, ago};
-use crate::os::{Env, Lock, Millis, files};
+use crate::devswarm::{self, Mesh, Refusal, Worktree, ago};
+use crate::os::{Env, Lock, MINUTE, Millis, SECOND, files};
 use crate::settings::{Settings, keys};
 use crate::text::iso_time;
 

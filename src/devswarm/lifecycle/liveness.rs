@@ -11,8 +11,8 @@ use super::{CALLER, SUPERVISOR};
 use crate::devswarm::health::HEARTBEAT_LIFE;
 use crate::devswarm::log::Level;
 use crate::devswarm::store::{Liveness, Urgency, Workspace};
-use crate::devswarm::{Mesh, SECOND, ago};
-use crate::os::Millis;
+use crate::devswarm::{Mesh, ago};
+use crate::os::{Millis, SECOND};
 use crate::settings::{Key, keys};
 
 const NOTE: &str = "episode";

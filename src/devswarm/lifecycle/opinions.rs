@@ -7,14 +7,14 @@ use super::plan::{Plan, Status};
 use super::straying::Warning;
 use crate::devswarm::store::lifecycle::Signal;
 use crate::devswarm::store::{Durability, Liveness, Workspace};
-use crate::devswarm::{MINUTE, Mesh, SECOND, ago};
+use crate::devswarm::{Mesh, ago};
 use crate::host::transcript::{self, Entry};
 use crate::jev::integrations::{
     DEVSWARM_EXTRA_SANCTIONED, DEVSWARM_LOOP, DEVSWARM_ON_BRIEF, DEVSWARM_STEP_MAP, DEVSWARM_WAIT_KIND,
     SUPERVISOR_BLOCKER_LABEL,
 };
 use crate::jev::{Integration, Jev, Mode, Query, Ruling};
-use crate::os::Millis;
+use crate::os::{MINUTE, Millis, SECOND};
 use crate::settings::keys;
 use crate::text::{excerpt, fingerprint};
 

@@ -13,9 +13,9 @@ use crate::devswarm::app::{Builder, Snapshot};
 use crate::devswarm::hivecontrol::{Call, Place};
 use crate::devswarm::log::Level;
 use crate::devswarm::store::{ArchivedBy, Durability, EVERYONE, Workspace};
-use crate::devswarm::{DAY, MINUTE, Mesh, ago, refuse};
+use crate::devswarm::{Mesh, ago, refuse};
 use crate::git::{Git, Standing};
-use crate::os::Millis;
+use crate::os::{DAY, MINUTE, Millis, files};
 
 const PLAN_LIFE: Millis = 15 * MINUTE;
 const PLANS: &str = "prune-plan:";
@@ -60,15 +60,6 @@ pub struct Deletion {
     /// What has changed since the plan.
     pub refused: Option<Vec<&'static str>>,
     pub error: Option<String>,
-}
-
-fn bytes_under(root: &Path) -> u64 {
-    let entries = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
-    entries
-        .filter_map(|entry| entry.metadata().ok())
-        .filter(fs::Metadata::is_file)
-        .map(|meta| meta.len())
-        .sum()
 }
 
 impl Mesh<'_> {
@@ -160,7 +151,7 @@ impl Mesh<'_> {
         self.date_archived(app)?;
         let row = |it: &Builder| {
             Ok(Row {
-                worktree_bytes: it.root().filter(|root| root.is_dir()).map(bytes_under),
+                worktree_bytes: it.root().filter(|root| root.is_dir()).map(files::bytes_under),
                 ..self.weigh(app, it, days)?
             })
         };

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::plan::{Plan, Step};
 use crate::devswarm::store::lifecycle::{Event, Signal};
-use crate::devswarm::{DAY, Mesh, ago};
+use crate::devswarm::{Mesh, ago};
+use crate::os::DAY;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -13,11 +13,11 @@ use super::spawn::{Request, Spawned};
 use crate::devswarm::send::{Address, Letter, LetterKind};
 use crate::devswarm::store::lifecycle::Event;
 use crate::devswarm::store::{Urgency, Workspace};
-use crate::devswarm::{MINUTE, Mesh, Refusal, ago, refuse};
+use crate::devswarm::{Mesh, Refusal, ago, refuse};
 use crate::git::Git;
-use crate::os::files;
+use crate::os::{MINUTE, files};
 use crate::settings::keys;
-use crate::text::excerpt;
+use crate::text::{excerpt, utc_time};
 
 const POLL: Duration = Duration::from_secs(2);
 const REQUEST: &str =
@@ -114,9 +114,7 @@ impl Mesh<'_> {
             std::thread::sleep(POLL.min(wait.saturating_sub(asked.elapsed())));
         }
 
-        let stamp = chrono::DateTime::from_timestamp_millis(self.env.now)
-            .unwrap_or_default()
-            .format("%Y%m%d-%H%M%S%3f");
+        let stamp = utc_time(self.env.now, "%Y%m%d-%H%M%S%3f");
         let mut left_behind = git.untracked()?;
         left_behind.retain(|path| is_private(path.as_ref()));
         let message = format!("Park the unfinished work of {branch}");

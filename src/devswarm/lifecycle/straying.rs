@@ -10,7 +10,8 @@ use super::plan::Plan;
 use crate::devswarm::send::{Address, Letter, LetterKind, Sent};
 use crate::devswarm::store::lifecycle::{Event, Signal};
 use crate::devswarm::store::{Durability, EVERYONE, Liveness, Urgency, Workspace};
-use crate::devswarm::{MINUTE, Mesh, ago};
+use crate::devswarm::{Mesh, ago};
+use crate::os::MINUTE;
 use crate::settings::keys;
 use crate::text::{excerpt, fingerprint, list};
 

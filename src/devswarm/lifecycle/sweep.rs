@@ -15,8 +15,8 @@ use crate::devswarm::app::sync::Differences;
 use crate::devswarm::hivecontrol::Hivecontrol;
 use crate::devswarm::log::Level;
 use crate::devswarm::store::{self, Durability, EVERYONE, Store};
-use crate::devswarm::{self, Mesh, SECOND, Worktree, ago};
-use crate::os::{Env, Lock, Millis};
+use crate::devswarm::{self, Mesh, Worktree, ago};
+use crate::os::{Env, Lock, Millis, SECOND};
 use crate::settings::{Key, Settings, keys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

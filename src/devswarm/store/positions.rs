@@ -4,8 +4,8 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 
 use super::{Key, Store};
-use crate::devswarm::{DAY, Reader};
-use crate::os::Millis;
+use crate::devswarm::Reader;
+use crate::os::{DAY, Millis};
 
 /// Bounds the receipts of a machine where no supervisor clears them.
 const KEPT_AT_MOST: Millis = 30 * DAY;

@@ -42,14 +42,14 @@ pub fn registered(env: &Env) -> anyhow::Result<Vec<Plugin>> {
         .collect())
 }
 
+/// The settings that a session in the project at `root` reads. The first that has a value wins.
+pub fn settings_files(env: &Env, root: &Path) -> [PathBuf; 3] {
+    [root.join(".claude/settings.local.json"), root.join(".claude/settings.json"), wiring::settings_file(env)]
+}
+
 /// Those that a session in the project at `root` loads.
 pub fn enabled(env: &Env, root: &Path) -> Vec<Plugin> {
-    let layers = [
-        root.join(".claude/settings.local.json"),
-        root.join(".claude/settings.json"),
-        wiring::settings_file(env),
-    ]
-    .map(|path| read(&path));
+    let layers = settings_files(env, root).map(|path| read(&path));
     let choice = |id: &str| layers.iter().find_map(|layer| layer["enabledPlugins"][id].as_bool());
     let mut found = registered(env).unwrap_or_default();
     found.retain(|plugin| choice(&plugin.id) == Some(true));

@@ -13,8 +13,8 @@ use crate::devswarm::identity::check_id;
 use crate::devswarm::log::Level;
 use crate::devswarm::store::lifecycle::{Keep, Removable};
 use crate::devswarm::store::{Durability, EVERYONE, Store};
-use crate::devswarm::{self, DAY, HOUR, Mesh, ago, refuse};
-use crate::os::{Env, Lock, Millis, json};
+use crate::devswarm::{self, Mesh, ago, refuse};
+use crate::os::{DAY, Env, HOUR, Lock, Millis, json};
 use crate::settings::{Settings, keys};
 
 const VISIT_EVERY: Millis = 6 * HOUR;

@@ -12,6 +12,7 @@ use memchr::memmem;
 
 use crate::devswarm::store::lifecycle::ArchivedRow;
 use crate::os::{Env, Millis, files};
+use crate::text::utc_time;
 
 const SUFFIX: &str = ".ndjson.gz";
 const GZIP_START: [u8; 3] = [0x1f, 0x8b, 0x08];
@@ -22,7 +23,7 @@ fn dir(env: &Env) -> PathBuf {
 
 /// Such as `2026-09`, in UTC.
 pub fn of(time: Millis) -> String {
-    chrono::DateTime::from_timestamp_millis(time).unwrap_or_default().format("%Y-%m").to_string()
+    utc_time(time, "%Y-%m")
 }
 
 pub fn path(env: &Env, repo_key: &str, month: &str) -> PathBuf {
