@@ -20,6 +20,7 @@ pub struct Context<'a> {
     settings: OnceCell<Settings<'a>>,
     skips: OnceCell<Skips>,
     script: OnceCell<Script>,
+    project: OnceCell<Project>,
     session: OnceCell<RefCell<Session>>,
     is_caught_up: Cell<bool>,
     reply: OnceCell<String>,
@@ -33,6 +34,7 @@ impl<'a> Context<'a> {
             settings: OnceCell::new(),
             skips: OnceCell::new(),
             script: OnceCell::new(),
+            project: OnceCell::new(),
             session: OnceCell::new(),
             is_caught_up: Cell::new(false),
             reply: OnceCell::new(),
@@ -67,7 +69,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn project(&self) -> Project {
-        Project::around(&self.event.cwd, self.env)
+        self.project.get_or_init(|| Project::around(&self.event.cwd, self.env)).clone()
     }
 
     /// A safety guard's answer to a command that could not be read in full: a block if it is past a limit, or

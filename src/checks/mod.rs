@@ -6,7 +6,6 @@ mod check;
 mod context;
 pub mod devswarm;
 mod jev;
-pub mod lifecycle;
 mod notice;
 mod override_notice;
 mod result;
@@ -36,7 +35,6 @@ pub fn all() -> impl Iterator<Item = &'static Check> {
         turn::CHECKS,
         jev::CHECKS,
         devswarm::CHECKS,
-        lifecycle::CHECKS,
         upkeep::CHECKS,
         notice::CHECKS,
     ]

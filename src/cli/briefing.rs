@@ -66,8 +66,7 @@ pub fn run(env: &Env, report: &mut Report) -> Result<ExitCode> {
         report.heading(format_args!("\n{title}"));
         report.table(items.iter().map(|it| (PLAIN, [format!("  {}", it.name), it.description.clone()])));
     }
-    let mesh_hooks: Vec<_> =
-        checks::devswarm::CHECKS.iter().chain(checks::lifecycle::CHECKS).map(|check| check.name).collect();
+    let mesh_hooks: Vec<_> = checks::devswarm::CHECKS.iter().map(|check| check.name).collect();
     report.json(&json!({
         "version": VERSION, "hooksByEvent": hooks, "skills": skills, "verbs": own_verbs,
         "devswarm": {"hooks": mesh_hooks, "verbs": mesh_verbs, "companions": companions},

@@ -1,6 +1,6 @@
 //! `handover`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -12,8 +12,7 @@ use crate::handover::writing::{self, Cause};
 use crate::handover::{Handover, Shelf, format};
 use crate::os::{Env, paths};
 use crate::project::Project;
-use crate::session::{self, State};
-use crate::usage;
+use crate::session;
 
 #[derive(clap::Args)]
 pub struct HandoverVerb {
@@ -49,34 +48,17 @@ impl HandoverVerb {
     pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
         let cwd = std::env::current_dir()?;
         let project = Project::around(&cwd, env);
-        let is_here = |state: &State| {
-            state.carry.cwd.as_ref().is_some_and(|cwd| paths::real(Path::new(cwd)).starts_with(&project.root))
-        };
-
         let id = self
             .session
             .or_else(|| input::session(env))
-            .or_else(|| session::latest(env, is_here))
+            .or_else(|| writing::latest_session(&project, env))
             .unwrap_or_default();
         let folder = Shelf::new(project, Some(&id), env.now);
         match self.action {
             Action::New { trigger } => {
                 let state = session::peek(env, &id).unwrap_or_default();
-                let alarm = state.carry.alarm.as_ref();
-                #[expect(
-                    clippy::cast_possible_truncation,
-                    clippy::cast_sign_loss,
-                    reason = "the cast saturates"
-                )]
-                let percent = usage::reading(env, &id)
-                    .map(|it| it.percent as u64)
-                    .or(alarm.map(|it| it.reminded_percent));
-                let trigger = trigger.as_deref().unwrap_or(if alarm.is_some() {
-                    "auto-threshold"
-                } else {
-                    "user-request"
-                });
-                let path = writing::start(&folder, &state, &Cause { trigger, percent }, &cwd, env)?;
+                let cause = Cause::of(&state, &id, trigger.as_deref(), env);
+                let path = writing::start(&folder, &state, &cause, &cwd, env)?;
                 report.line(path.display());
                 report.line("Replace each `<fill in: …>` in it, then run `anti-hall handover check`.");
                 report.json(&json!({"ok": true, "path": path.to_string_lossy(), "session": folder.stem}))?;

@@ -206,6 +206,23 @@ impl Mesh<'_> {
         Ok(drift)
     }
 
+    /// The open children that none of `names` means, in full or as the beginning of an id.
+    pub fn children_besides(&self, names: &[&str]) -> Result<Vec<Workspace>> {
+        let keys: Vec<_> = names.iter().filter_map(|name| Some(self.lookup(name).ok()??.key)).collect();
+        let is_named =
+            |row: &Workspace| keys.contains(&row.key) || names.iter().any(|name| row.id.starts_with(name));
+        let mut rows = self.store()?.workspaces()?;
+        rows.retain(|row| row.is_open() && !row.is_primary && !is_named(row));
+        Ok(rows)
+    }
+
+    /// Records that the app has archived these, all or none.
+    pub fn archive_as_app(&self, rows: &[Workspace]) -> Result<()> {
+        self.write(|store| {
+            rows.iter().try_for_each(|row| store.archive(row.key, ArchivedBy::App, self.env.now).map(drop))
+        })
+    }
+
     /// The children that the supervisor has given up on, each with the reason to leave it alone if there is one.
     pub fn stale_children(&self) -> Result<Vec<(Workspace, Option<&'static str>)>> {
         let mut rows = self.store()?.workspaces()?;

@@ -1,18 +1,20 @@
 //! Waking an idle agent when mail arrives: a monitor for speed, and a schedule that re-arms it.
 
 use std::fs::File;
+use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
+use super::Mesh;
 use super::inbox::Count;
 use super::store::{self, Durability, Tick, Workspace};
-use super::{Mesh, refuse};
 use crate::host::{claude, codex, is_codex_command};
 use crate::os::{Env, Lock, files, json};
 use crate::settings::{Settings, keys};
+use crate::text::excerpt;
 use crate::usage::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,15 +115,43 @@ impl Mesh<'_> {
         store::dir(self.env).join(format!("{}.watch-{}", self.here.repo_key, row.key))
     }
 
-    /// Claims the one place of `row`'s monitor.
-    pub fn claim_watch(&self, row: &Workspace) -> Result<Lock> {
-        match Lock::acquire(&self.watch_path(row), Duration::from_millis(200)) {
-            Ok(lock) => Ok(lock),
-            Err(_) if self.is_watched(row) => {
-                refuse!("already-watched", "a monitor of {} is running", row.id)
+    /// Runs as `row`'s one monitor until none is needed. Any output wakes the model, so it tells only of new mail
+    /// and, once, of a failure.
+    pub fn watch(self, row: &Workspace, tell: impl Fn(String) -> Result<()>) -> Result<()> {
+        let _place = match Lock::acquire(&self.watch_path(row), Duration::from_millis(200)) {
+            Err(_) if self.is_watched(row) => return Ok(()),
+            claimed => claimed?,
+        };
+        let (env, settings, here, launcher) = (self.env, self.settings, self.here.clone(), self.launcher());
+        drop(self);
+        // Each look opens the stores anew, so that none is held between two.
+        let look = || {
+            let mesh = Mesh::at(env, settings, here.clone());
+            let row = mesh.store()?.workspace(row.key)?;
+            anyhow::Ok((mesh.count(&row)?, mesh.watch_skip(&row)?, row.id))
+        };
+        let (parent, mut announced, mut has_complained) = (parent_id(), 0, false);
+        // An orphan would hold the place of the next session's monitor.
+        while parent_id() == parent {
+            match look() {
+                Ok((count, skip, id)) => {
+                    let unread = count.unread();
+                    if unread > 0 && count.total > announced {
+                        tell(format!("{unread} unread for {id}; run `{launcher} inbox read-primary {id}`"))?;
+                    }
+                    if skip.is_some() {
+                        break;
+                    }
+                    (announced, has_complained) = (count.total, false);
+                }
+                Err(error) if !std::mem::replace(&mut has_complained, true) => {
+                    tell(format!("unread mail cannot be counted: {}", excerpt(&format!("{error:#}"), 400)))?;
+                }
+                Err(_) => {}
             }
-            Err(error) => Err(error),
+            std::thread::sleep(Duration::from_millis(settings.get(&keys::WAKE_WATCH_POLL_MS)));
         }
+        Ok(())
     }
 
     fn is_watched(&self, row: &Workspace) -> bool {

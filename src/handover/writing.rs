@@ -8,9 +8,11 @@ use super::facts::task_table;
 use super::format::{self, GAP, SECTIONS};
 use super::shelf::FOLDER;
 use super::{GitFacts, Handover, Shelf};
-use crate::os::{Env, files};
-use crate::session::State;
+use crate::os::{Env, files, paths};
+use crate::project::Project;
+use crate::session::{self, State};
 use crate::text::{excerpt, iso_time};
+use crate::usage;
 
 const DETAIL_FILES: [(&str, &str); 3] = [
     ("decisions.md", "Decisions, with their reasons"),
@@ -20,8 +22,28 @@ const DETAIL_FILES: [(&str, &str); 3] = [
 
 /// Why a handover is being written, and how full the context is.
 pub struct Cause<'a> {
-    pub trigger: &'a str,
-    pub percent: Option<u64>,
+    trigger: &'a str,
+    percent: Option<u64>,
+}
+
+impl<'a> Cause<'a> {
+    /// Without a `trigger`, it is the threshold if the context has passed it.
+    pub fn of(state: &State, session: &str, trigger: Option<&'a str>, env: &Env) -> Self {
+        let alarm = state.carry.alarm.as_ref();
+        #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
+        let measured = usage::reading(env, session).map(|it| it.percent as u64);
+        Self {
+            trigger: trigger.unwrap_or(if alarm.is_some() { "auto-threshold" } else { "user-request" }),
+            percent: measured.or(alarm.map(|it| it.reminded_percent)),
+        }
+    }
+}
+
+/// The session that last worked in `project`, for a caller that names none.
+pub fn latest_session(project: &Project, env: &Env) -> Option<String> {
+    session::latest(env, |state| {
+        state.carry.cwd.as_ref().is_some_and(|cwd| paths::real(Path::new(cwd)).starts_with(&project.root))
+    })
 }
 
 /// Writes the skeleton of the next handover and the files beside it. One that is under way is kept as it is.

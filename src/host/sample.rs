@@ -82,6 +82,7 @@ impl Sample<'_> {
             Self::SessionStart => "a session starts".to_owned(),
             Self::SubagentStart => "a subagent starts".to_owned(),
             Self::Shell(command) => format!("the agent calls `{command}`"),
+            Self::Ran { command, output: "", exit_code } => format!("`{command}` exits {exit_code}"),
             Self::Ran { command, output, exit_code } => {
                 format!("`{command}` prints `{}` and exits {exit_code}", output.replace('\n', " "))
             }

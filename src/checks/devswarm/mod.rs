@@ -1,4 +1,4 @@
-//! Checks for agents in DevSwarm workspaces. Outside DevSwarm they open no file.
+//! Checks for agents in DevSwarm workspaces. Outside DevSwarm only the check of the app's version opens a file.
 
 mod child_drain;
 mod child_gate;
@@ -13,6 +13,7 @@ mod read_guards;
 mod role;
 mod send_guard;
 mod subagent_guard;
+mod version;
 
 use anyhow::Result;
 
@@ -36,6 +37,7 @@ pub static CHECKS: &[&Check] = &[
     &parent_inbox::CHECK,
     &parent_gate::CHECK,
     &inline_work_nudge::CHECK,
+    &version::CHECK,
 ];
 
 /// Whether `owner` is the id or the title of one of the Primary's open children.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::registry::path_of;
 use super::{Answer, Call, input};
 use crate::devswarm::import::{self, Report, Scope};
-use crate::devswarm::store::{ArchivedBy, Workspace};
+use crate::devswarm::store::Workspace;
 use crate::devswarm::{Mesh, Refusal, refuse};
 use crate::settings::keys;
 
@@ -159,24 +159,13 @@ impl Active {
                 "no workspace is named as active; pass --active, or --allow-empty if none is"
             );
         }
-        let keys: Vec<_> = names.iter().filter_map(|name| Some(mesh.lookup(name).ok()??.key)).collect();
-        let mut rows = mesh.store()?.workspaces()?;
-        rows.retain(|row| {
-            row.is_open()
-                && !row.is_primary
-                && !keys.contains(&row.key)
-                && !names.iter().any(|it| row.id.starts_with(it))
-        });
-        let (doomed, kept): (Vec<_>, Vec<_>) = rows.iter().partition(|row| mesh.is_archived(row));
+        let (doomed, kept): (Vec<_>, Vec<_>) =
+            mesh.children_besides(&names)?.into_iter().partition(|row| mesh.is_archived(row));
         let doing = if self.yes { &doomed[..] } else { &[] };
         if self.yes {
-            mesh.write(|store| {
-                doing
-                    .iter()
-                    .try_for_each(|row| store.archive(row.key, ArchivedBy::App, mesh.env.now).map(drop))
-            })?;
+            mesh.archive_as_app(doing)?;
         }
-        let shown = |rows: &[&Workspace]| rows.iter().map(|row| brief(row)).collect::<Vec<_>>();
+        let shown = |rows: &[Workspace]| rows.iter().map(brief).collect::<Vec<_>>();
         let lists = json!({"candidates": shown(&doomed), "archived": shown(doing), "keptNotArchivedInApp": shown(&kept)});
         Ok(Answer::of(json!({"dryRun": !self.yes})).and(lists))
     }

@@ -1,14 +1,11 @@
 //! `wake-directive`, `wake-watch` and `inbox tick`.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use serde_json::json;
 
 use super::answer::print_line;
 use super::inbox::{Whose, counted, unknown};
 use super::{Answer, Call, roster};
-use crate::devswarm::{Mesh, Refusal};
 use crate::settings::keys;
 use crate::text::excerpt;
 
@@ -98,50 +95,10 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// Any output wakes the model, so it prints only new mail and, once, a failure.
     pub fn run(self, call: &Call) -> Result<Answer> {
-        let silent = Ok(Answer::default().shown());
         let mesh = call.mesh()?;
         let row = mesh.own_mailbox(&mesh.caller()?, self.id.as_deref())?;
-        let _place = match mesh.claim_watch(&row) {
-            Err(error) if Refusal::of(&error).reason == "already-watched" => return silent,
-            claimed => claimed?,
-        };
-        let (parent, launcher) = (std::os::unix::process::parent_id(), mesh.launcher());
-        let here = mesh.here.clone();
-        drop(mesh);
-        let (mut announced, mut has_complained) = (0, false);
-        // An orphan would hold the place of the next session's monitor.
-        while std::os::unix::process::parent_id() == parent {
-            let mesh = Mesh::at(call.env, call.settings, here.clone());
-            let look = || {
-                let row = mesh.store()?.workspace(row.key)?;
-                anyhow::Ok((mesh.count(&row)?, mesh.watch_skip(&row)?, row.id))
-            };
-            match look() {
-                Ok((count, skip, id)) => {
-                    if count.unread() > 0 && count.total > announced {
-                        print_line(format!(
-                            "{} unread for {id}; run `{launcher} inbox read-primary {id}`",
-                            count.unread()
-                        ))?;
-                    }
-                    if skip.is_some() {
-                        break;
-                    }
-                    (announced, has_complained) = (count.total, false);
-                }
-                Err(error) if !std::mem::replace(&mut has_complained, true) => {
-                    print_line(format!(
-                        "unread mail cannot be counted: {}",
-                        excerpt(&format!("{error:#}"), 400)
-                    ))?;
-                }
-                Err(_) => {}
-            }
-            drop(mesh);
-            std::thread::sleep(Duration::from_millis(call.settings.get(&keys::WAKE_WATCH_POLL_MS)));
-        }
-        silent
+        mesh.watch(&row, print_line)?;
+        Ok(Answer::default().shown())
     }
 }
