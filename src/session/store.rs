@@ -108,7 +108,7 @@ fn decode(content: &[u8], path: &Path) -> Result<State> {
     Ok(state)
 }
 
-/// Removes the state of sessions that have been idle for a month, looking at most once a day.
+/// Removes the files of sessions that have been idle for a month, looking at most once a day.
 pub fn prune(env: &Env) -> Result<()> {
     let now = std::time::UNIX_EPOCH + Duration::from_millis(env.now.unsigned_abs());
     let age = |path: &Path| now.duration_since(path.metadata().ok()?.modified().ok()?).ok();
@@ -122,10 +122,11 @@ pub fn prune(env: &Env) -> Result<()> {
     for dir in files::matching(&cache, "*").into_iter().chain([cache.clone()]) {
         files::sweep(&dir);
     }
-    for path in fs::read_dir(directory(env))?.flatten().map(|entry| entry.path()) {
-        // A lock is as old as its session, so it goes by the state that it guards.
-        let is_lock = path.extension().is_some_and(|extension| extension == "lock");
-        let idle = is_lock.then(|| age(&path.with_extension(""))).flatten().or_else(|| age(&path));
+    let ledgers = files::matching(&env.data_dir().join("claim-ledger"), "*.jsonl*");
+    for path in files::matching(&directory(env), "*").into_iter().chain(ledgers) {
+        // A lock or a ledger can be as old as its session, so it goes by the session's state.
+        let state = directory(env).join(path.file_prefix().unwrap_or_default()).with_extension("json");
+        let idle = age(if state.exists() { &state } else { &path });
         if idle.is_some_and(|idle| idle > DAY * KEPT_DAYS) {
             fs::remove_file(path)?;
         }

@@ -10,6 +10,9 @@ use crate::devswarm::{Mesh, ago, holds};
 use crate::os::{DAY, files};
 use crate::settings::{Key, Settings, keys};
 
+/// How long the output of `recover` and the handover of `respawn` are kept.
+const RESTART_DAYS: u64 = 30;
+
 /// Sets a full log aside. A scheduler that has it open goes on writing to the older half until the job restarts.
 pub fn rotate(log: &Path, settings: &Settings) {
     if fs::metadata(log).is_ok_and(|it| it.len() >= settings.get(&keys::SUPERVISOR_LOG_ROTATE_BYTES)) {
@@ -29,9 +32,16 @@ impl Mesh<'_> {
                 + store.remove_notes_before(holds::NOTE_PREFIX, before(&keys::CHILD_GATE_RETENTION_DAYS))?
                 + store.remove_events_before(before(&keys::SUMMARY_RETENTION_DAYS))?)
         })?;
-        for path in files::matching(&crate::devswarm::dir(self.env), "reaped/*.ndjson") {
-            let is_old = files::modified(&path).is_some_and(|at| at < before(&keys::REAPED_RETENTION_DAYS));
-            expired += usize::from(is_old && fs::remove_file(path).is_ok());
+        let restarted = ago(self.env, RESTART_DAYS, DAY);
+        for (pattern, oldest) in [
+            ("reaped/*.ndjson", before(&keys::REAPED_RETENTION_DAYS)),
+            ("recovered/*.log", restarted),
+            ("handovers/*.md", restarted),
+        ] {
+            for path in files::matching(&crate::devswarm::dir(self.env), pattern) {
+                let is_old = files::modified(&path).is_some_and(|at| at < oldest);
+                expired += usize::from(is_old && fs::remove_file(path).is_ok());
+            }
         }
         Ok(expired)
     }

@@ -7,6 +7,7 @@ mod injected;
 mod install;
 mod install_files;
 mod presets;
+mod pruning;
 mod settings;
 mod verbs;
 
