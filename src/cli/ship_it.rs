@@ -10,7 +10,7 @@ use crate::os::{Env, files};
 use crate::plan::state::{Entry, Folder, Gate, State, Status};
 use crate::plan::{self, Phase, Plan, check};
 use crate::project::Project;
-use crate::text::{counted, excerpt};
+use crate::text::{counted, excerpt, mend_line_ends};
 
 const MAX_PLAN_BYTES: u64 = 1 << 20;
 
@@ -63,7 +63,7 @@ impl ShipIt {
         let path = plan::find(&project.root)
             .with_context(|| format!("{} has no PLAN.md; write it first", project.root.display()))?;
         ensure!(path.metadata()?.len() <= MAX_PLAN_BYTES, "{} is over 1 MB; shorten it", path.display());
-        let text = files::read_text(&path)?.unwrap_or_default();
+        let text = mend_line_ends(files::read_text(&path)?.unwrap_or_default());
         let plan = Plan::parse(&text);
         let folder = Folder::new(&project, self.slug.as_deref().unwrap_or(plan.title));
 

@@ -7,7 +7,7 @@ use super::format;
 use crate::os::{DAY, Millis, files};
 use crate::project::Project;
 use crate::session::file_stem;
-use crate::text::{excerpt, local_time};
+use crate::text::{excerpt, local_time, mend_line_ends};
 
 pub(super) const FOLDER: &str = "handovers";
 const KEEPS_MS: Millis = 7 * DAY;
@@ -58,7 +58,8 @@ impl Handover {
     /// `None` if the path is no handover's.
     pub fn at(path: &Path) -> Option<Self> {
         let number = number_of(path, "HANDOVER").filter(|_| path.iter().any(|part| part == FOLDER))?;
-        let text = String::from_utf8_lossy(&files::read_tail(path, 1 << 20).ok()?).into_owned();
+        let text =
+            mend_line_ends(String::from_utf8_lossy(&files::read_tail(path, 1 << 20).ok()?).into_owned());
         let modified = files::modified(path)?;
         // If verifying was the last write, the content is as old as the file.
         let is_last =

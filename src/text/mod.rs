@@ -21,6 +21,11 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     line.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// `text` with line ends that `str::lines` knows, if it was saved with CR alone.
+pub fn mend_line_ends(text: String) -> String {
+    if text.contains("\r\n") { text } else { text.replace('\r', "\n") }
+}
+
 /// The first `limit` items, then how many more there are.
 pub fn list(items: &[impl AsRef<str>], limit: usize) -> String {
     let named = items.iter().take(limit).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");

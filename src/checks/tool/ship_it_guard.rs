@@ -11,7 +11,7 @@ use crate::host::{Sample, Trigger};
 use crate::os::{files, paths};
 use crate::plan::{self, Phase, Plan};
 use crate::settings::keys;
-use crate::text::is_one_of;
+use crate::text::{is_one_of, mend_line_ends};
 
 const MIGRATION: Example =
     Example::of(&[Sample::Write { path: "db/migrations/4.sql", content: "drop table a;" }])
@@ -53,7 +53,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
             )
         }));
     };
-    let plan = files::read_text(&plan).ok().flatten().unwrap_or_default();
+    let plan = mend_line_ends(files::read_text(&plan).ok().flatten().unwrap_or_default());
     let listed: Vec<_> = Plan::parse(&plan).phases.iter().flat_map(Phase::files).collect();
     let is_unplanned = |path: &&String| {
         !listed.is_empty()

@@ -50,7 +50,9 @@ fn a_whole_plan_gives_its_groups_in_order_however_it_was_saved() {
     let table =
         plan().replace("- Old tokens fail: Phase 1", "| Goal | Phase |\n|---|---|\n| Old tokens fail | 2 |");
     let styled = plan().replace("- files:", "* **Files:**").replace("## Blast radius", "## 3. Blast Radius");
-    for text in [plan(), format!("\u{feff}{}", plan().replace('\n', "\r\n")), fenced, table, styled] {
+    let (windows, old_mac) =
+        (format!("\u{feff}{}", plan().replace('\n', "\r\n")), plan().replace('\n', "\r"));
+    for text in [plan(), windows, old_mac, fenced, table, styled] {
         home.write("PLAN.md", text);
         let groups = run(&home, "ship-it check --json").ok().json()["parallelGroups"].clone();
         let files = [&groups[0][0]["files"], &groups[0][1]["files"], &groups[1][0]["files"]];
