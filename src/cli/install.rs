@@ -105,7 +105,13 @@ impl Clients {
     }
 
     pub fn uninstall(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
-        let mut parts = Vec::new();
+        let (binary, mut parts) = (std::env::current_exe()?, Vec::new());
+        // The jobs serve both clients. They go first, while the wiring still says which program is ours.
+        if self.named().is_none()
+            && let Some(plan) = install::jobs::uninstall(env, &binary)
+        {
+            parts.push(self.carry_out("Background jobs", Ok(plan), env, report));
+        }
         for host in self.named().unwrap_or_else(|| Host::ALL.to_vec()) {
             // Carried out first, since both plans may change the same file.
             if host == Host::Claude
@@ -116,7 +122,7 @@ impl Clients {
             parts.push(self.carry_out(host.title(), install::uninstall(env, host), env, report));
         }
         if let Some(dir) = &self.links {
-            let plan = install::remove_links(dir, &std::env::current_exe()?);
+            let plan = install::remove_links(dir, &binary);
             parts.push(self.carry_out("Links", Ok(plan), env, report));
         }
         report.line(format_args!("Your settings and logs stay in {}.", env.data_dir().display()));

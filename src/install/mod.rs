@@ -4,6 +4,7 @@ pub mod activation;
 pub mod claude;
 mod client_settings;
 pub mod codex;
+pub mod jobs;
 mod plan;
 mod preset;
 mod receipt;

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::client_settings::Document;
 use crate::git::Git;
+use crate::os::scheduler::Unit;
 use crate::os::{Env, files};
 use crate::settings::{self, Spec};
 
@@ -38,6 +39,7 @@ enum Effect {
     LinkTo(PathBuf),
     Setting(&'static Spec, Option<Value>),
     Remove,
+    Unschedule(Unit),
 }
 
 fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
@@ -137,6 +139,11 @@ impl Plan {
         }
     }
 
+    /// Stops and removes a background job. Its name stands for the path, since a cron line has none.
+    pub(super) fn unschedule(&mut self, unit: Unit) {
+        self.push("remove", unit.name().into(), Effect::Unschedule(unit));
+    }
+
     /// Stops at the first step that fails, and then keeps only the steps that were made.
     pub fn apply(&mut self, env: &Env) -> Result<()> {
         let mut made = 0;
@@ -168,6 +175,7 @@ impl Step {
             Effect::Setting(spec, value) => drop(settings::change(env, spec, value.as_ref(), true)?),
             Effect::Remove if self.path.is_dir() => fs::remove_dir_all(&self.path)?,
             Effect::Remove => fs::remove_file(&self.path)?,
+            Effect::Unschedule(unit) => super::jobs::remove(env, unit)?,
         }
         Ok(())
     }

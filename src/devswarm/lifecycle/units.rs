@@ -184,6 +184,16 @@ impl Companion {
     }
 }
 
+/// Stops and removes a job by its name alone, since its project may be gone.
+pub fn remove(env: &Env, unit: &Unit) -> Result<()> {
+    let scheduler = Scheduler::find(env);
+    scheduler.apply(&scheduler.uninstall(unit)?)?;
+    if let Some(repo_key) = unit.instance_of(INGEST_FAMILY) {
+        ingest::dismiss(env, repo_key);
+    }
+    Ok(())
+}
+
 /// Every installed job, and how it stands.
 pub fn survey(env: &Env, settings: &Settings) -> Result<Vec<UnitState>> {
     let scheduler = Scheduler::find(env);

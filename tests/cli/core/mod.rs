@@ -6,6 +6,7 @@ mod faults;
 mod injected;
 mod install;
 mod install_files;
+mod install_jobs;
 mod presets;
 mod pruning;
 mod settings;
