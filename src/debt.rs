@@ -7,12 +7,11 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::git::{Git, Repo};
-use crate::os::{Env, Millis};
+use crate::os::{DAY, Env, Millis};
 
 const TAG: &str = "anti-hall:";
 const OPENERS: [&str; 6] = ["//", "//!", "#", "--", "/*", "/**"];
 const MAX_FILE_BYTES: u64 = 2 << 20;
-const DAY: Millis = 24 * 3_600_000;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::os::{Millis, files};
+use crate::os::{HOUR, Millis, files};
 use crate::project::Project;
 use crate::session::file_stem;
 use crate::text::iso_time;
 
-const IDLE_MS: Millis = 6 * 3_600_000;
+const IDLE_MS: Millis = 6 * HOUR;
 
 #[derive(Clone, Copy)]
 pub enum Book {

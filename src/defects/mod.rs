@@ -81,7 +81,7 @@ impl Defect {
     }
 
     pub fn age_in_days(&self, now: Millis) -> Millis {
-        timestamp(&self.first_seen).map_or(0, |first| (now - first).max(0) / crate::devswarm::DAY)
+        timestamp(&self.first_seen).map_or(0, |first| (now - first).max(0) / crate::os::DAY)
     }
 
     /// Whether a project with one of these names has reported it.

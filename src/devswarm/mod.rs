@@ -43,8 +43,7 @@ pub use registry::Registration;
 pub use sessions::{Reader, Sessions};
 
 use crate::host::Host;
-pub use crate::os::{DAY, SECOND};
-use crate::os::{Env, Millis};
+use crate::os::{Env, Millis, SECOND};
 use crate::settings::{Settings, keys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use super::client::Exchange;
 use super::log::Log;
 use super::rows::{self, Row};
-use super::{DAY, Jev, Vendor, http, memory, protocol, transports};
+use super::{Jev, Vendor, http, memory, protocol, transports};
 use crate::cache::{Slot, is_recent};
-use crate::os::Millis;
+use crate::os::{DAY, Millis};
 use crate::settings::{Settings, keys};
 
 const BALANCE_LIFE: Duration = Duration::from_mins(15);

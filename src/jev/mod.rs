@@ -33,9 +33,7 @@ pub use log::Outcome;
 pub use protocol::{Answer, Ruling};
 pub use vendor::Vendor;
 
-use crate::os::Millis;
-
-pub const DAY: Millis = 86_400_000;
+use crate::os::{DAY, Millis};
 
 /// A length of time that a setting or an option gives in days.
 pub fn days(count: u64) -> Millis {

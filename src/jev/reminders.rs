@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::integrations::{self, Integration, Mode};
 use super::report::{self, Figures, Filter, Verdict};
-use super::{DAY, days, memory, rows};
+use super::{days, memory, rows};
 use crate::cache::{Slot, is_recent};
-use crate::os::{Env, Millis};
+use crate::os::{DAY, Env, Millis};
 use crate::settings::{Settings, keys};
 use crate::text::list;
 

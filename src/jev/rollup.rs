@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::days;
 use super::log::VERSION;
 use super::rows::{self, Latencies, Row};
-use super::{DAY, days};
-use crate::os::{Env, Millis, files, json};
+use crate::os::{DAY, Env, Millis, files, json};
 use crate::text::iso_time;
 
 #[derive(Default, Serialize, Deserialize)]

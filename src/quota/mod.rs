@@ -9,9 +9,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::os::json::{self, Object};
-use crate::os::{Env, Lock, Millis, files};
+use crate::os::{Env, HOUR, Lock, Millis, files};
 
-const HOUR: Millis = 3_600_000;
 /// How long an outage lasts when its message does not say.
 const USUAL_OUTAGE: Millis = 6 * HOUR;
 const MAX_CHARS: usize = 20_000;

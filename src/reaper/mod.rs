@@ -14,9 +14,9 @@ use serde_json::json;
 use rules::Rules;
 pub use rules::pattern;
 
-use crate::devswarm::{SECOND, ago};
+use crate::devswarm::ago;
 use crate::os::processes::{self, Process, Signal};
-use crate::os::{Env, Millis, files, process};
+use crate::os::{Env, Millis, SECOND, files, process};
 use crate::settings::{Settings, keys};
 use crate::text::{excerpt, iso_time};
 

@@ -2,9 +2,7 @@
 
 use super::State;
 use super::ledger::Tree;
-use crate::os::Millis;
-
-const MINUTE: Millis = 60_000;
+use crate::os::{MINUTE, Millis};
 
 impl State {
     /// Whether an earlier hook saw a later time, by more than the two could have waited for each other.

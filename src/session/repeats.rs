@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::State;
-use crate::os::Millis;
+use crate::os::{MINUTE, Millis};
 use crate::text::fingerprint;
 
 /// How long a copy is taken to be on its way, while the client queues prompts.
-const DELIVERY_MS: Millis = 10 * 60_000;
+const DELIVERY_MS: Millis = 10 * MINUTE;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]

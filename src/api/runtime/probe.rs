@@ -11,7 +11,7 @@ use super::cache::{Identity, stamp};
 use super::{Facts, Library};
 use crate::api::Language;
 use crate::api::member::Member;
-use crate::os::{Env, Millis, paths, process};
+use crate::os::{Env, HOUR, Millis, paths, process};
 
 /// What version managers and relocated runtimes read. Beyond `HOME` and `PATH`, a probe inherits nothing else,
 /// so neither `NODE_OPTIONS` nor `PYTHONPATH` can bring in code.
@@ -23,7 +23,7 @@ const MANAGER_FILES: &str =
     "version versions installs/python installs/node installs/nodejs tools/user/platform.json";
 const HOME_FILES: &str = ".tool-versions .config/mise/config.toml";
 /// How long a shim or wrapper is believed, in case it chooses by something that is not watched.
-const SHIM_LIFE: Millis = 3_600_000;
+const SHIM_LIFE: Millis = HOUR;
 
 pub struct Probe<'a> {
     pub env: &'a Env,

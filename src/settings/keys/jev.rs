@@ -107,7 +107,7 @@ table! {
         .env("ANTIHALL_JEV_FINDING_DEDUP");
     ASK_TRIAGE: String = integration("jevIntegrations.triage", "on", "Label mesh mail by kind and urgency")
         .env("ANTIHALL_JEV_TRIAGE");
-    ASK_PARENT_GATE_QUESTION: String = integration("jevIntegrations.parentGateQuestion", "shadow", "Hold the Primary while unread mail awaits an answer")
+    ASK_PARENT_GATE_QUESTION: String = integration("jevIntegrations.parentGateQuestion", "shadow", "Hold the Primary while mail that it has read but not acknowledged awaits an answer")
         .env("ANTIHALL_JEV_PARENT_GATE_QUESTION");
     ASK_SUPERVISOR_BLOCKER_LABEL: String = integration("jevIntegrations.supervisorBlockerLabel", "shadow", "Say whether a stale child is waiting or wedged")
         .env("ANTIHALL_JEV_SUPERVISOR_BLOCKER_LABEL");

@@ -208,6 +208,10 @@ fn housekeeping_expires_what_is_old_and_rotates_the_log() {
         assert_eq!(yard.sweep()["expired"], 0, "the next round is not due");
         assert_eq!(sweep(&eager)["expired"], 1, "{kept_for}");
     }
+    home.sh("cd ~/.anti-hall/devswarm; mkdir recovered handovers; touch recovered/new.log handovers/new.md
+        touch -t 202001010000 recovered/old.log handovers/old.md");
+    yard.pass(6);
+    assert_eq!(sweep(&eager)["expired"], 2);
     assert_eq!(child.unread(), ["hello"]);
 }
 

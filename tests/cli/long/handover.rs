@@ -57,6 +57,10 @@ fn the_skeleton_holds_the_facts_and_check_names_what_is_left() {
     assert_eq!(resume(&home, "next", "startup"), "");
 
     assert_eq!(write_handover(&home), path);
+    let clean = home.read(&path);
+    home.write(&path, clean.replace('\n', "\r"));
+    home.run(&["handover", "check", "--subsystems", "auth"]).ok();
+    home.write(&path, clean);
     home.write(
         &path,
         format!(
