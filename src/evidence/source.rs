@@ -11,7 +11,9 @@ const HASH_COMMENTS: &str = "py pyx rb rake ex exs pl pm r jl nim cr sh bash zsh
 const DASH_COMMENTS: &str = "lua hs elm sql";
 const OTHER_SOURCES: &str = "erl hrl clj cljs cljc ml mli vb f90 erb csproj fsproj";
 const MANIFESTS: &str = "Cargo.toml go.mod pom.xml CMakeLists.txt tsconfig.json Gemfile pubspec.yaml \
-                         pytest.ini phpunit.xml requirements.txt";
+                         pytest.ini phpunit.xml requirements.txt package.json pyproject.toml composer.json";
+/// Manifests that also hold scripts and the settings of other tools. Of those, only the dependencies count.
+const MIXED_MANIFESTS: &str = "package.json pyproject.toml composer.json";
 /// Languages in which moving a line sideways changes what it means.
 const INDENTED: &str = "py pyx nim hs elm fs";
 
@@ -26,26 +28,54 @@ pub fn is_code(path: &Path) -> bool {
         // The scripts that agents and git run on their own events live in dot folders, and can be under test.
         is_one_of(
             &part,
-            ".git .anti-hall .github .vscode .venv docs doc node_modules target dist coverage tmp scratch",
+            ".git .anti-hall .github .vscode .venv docs doc node_modules target dist vendor coverage tmp scratch",
         )
     };
     let extension = extension(path);
     let is_source = [SLASH_COMMENTS, HASH_COMMENTS, DASH_COMMENTS, OTHER_SOURCES]
         .iter()
         .any(|it| is_one_of(&extension, it));
-    let is_manifest = || path.file_name().is_some_and(|name| is_one_of(&name.to_string_lossy(), MANIFESTS));
-    (is_source || is_manifest()) && !path.iter().any(is_aside)
+    let sets_up_linter = || {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        (name.starts_with('.') || name.contains(".config."))
+            && (name.contains("lint") || name.contains("prettier"))
+    };
+    (is_source && !sets_up_linter() || is_manifest(path)) && !path.iter().any(is_aside)
+}
+
+fn is_manifest(path: &Path) -> bool {
+    is_named(path, MANIFESTS)
+}
+
+fn is_named(path: &Path, names: &str) -> bool {
+    path.file_name().is_some_and(|name| is_one_of(&name.to_string_lossy(), names))
 }
 
 /// Whether an edit changes more than comments and layout.
 pub fn changes_meaning(path: &Path, change: &Change) -> bool {
     let Change::Replace(replacements) = change else { return true };
-    let extension = extension(path);
-    replacements.iter().any(|it| substance(&it.old, &extension) != substance(&it.new, &extension))
+    replacements.iter().any(|it| substance(&it.old, path) != substance(&it.new, path))
+}
+
+/// Whether a line of a manifest cannot bear on what is built or tested.
+fn is_idle_setting(line: &str, is_mixed: bool) -> bool {
+    let key = line.trim_start_matches('"').split([' ', '=', '"']).next().unwrap_or_default();
+    let pins_version = || {
+        line.as_bytes().windows(3).any(|it| {
+            b"^~=>\"".contains(&it[0])
+                && it[1].is_ascii_digit()
+                && (it[2] == b'.' || it[2].is_ascii_digit() || it[2] == b'"')
+        }) && !key.contains("version")
+    };
+    // A bare word is a piece of some line, which may be any.
+    let is_whole_line = line.contains(|c| "\"=[]{}".contains(c));
+    is_one_of(key, "version description license authors keywords categories repository readme")
+        || is_mixed && is_whole_line && !pins_version()
 }
 
 /// A fragment of code without its comments and the spaces outside its strings.
-fn substance(fragment: &str, extension: &str) -> String {
+fn substance(fragment: &str, path: &Path) -> String {
+    let extension = &*extension(path);
     let is_indented = is_one_of(extension, INDENTED);
     let marker = match () {
         () if is_one_of(extension, SLASH_COMMENTS) => "//",
@@ -53,11 +83,8 @@ fn substance(fragment: &str, extension: &str) -> String {
         () => "#",
     };
     let (open, close) = if marker == "//" { ("/*", "*/") } else { ("\"\"\"", "\"\"\"") };
-    let is_blurb = |line: &str| {
-        let key = line.split([' ', '=']).next().unwrap_or_default();
-        extension == "toml"
-            && is_one_of(key, "description license authors keywords categories repository readme")
-    };
+    let (is_manifest, is_mixed) = (is_manifest(path), is_named(path, MIXED_MANIFESTS));
+    let is_blurb = |line| is_manifest && is_idle_setting(line, is_mixed);
     let mut kept = String::with_capacity(fragment.len());
     let mut is_in_block = false;
     for line in fragment.lines() {
@@ -72,7 +99,8 @@ fn substance(fragment: &str, extension: &str) -> String {
             if is_indented {
                 kept.extend(["\n", &line[..line.len() - text.len()]]);
             }
-            push_code(&mut kept, text, marker);
+            // A line of JSON gains its comma when another follows it.
+            push_code(&mut kept, if is_mixed { text.trim_end_matches(',') } else { text }, marker);
         }
     }
     kept
@@ -104,6 +132,12 @@ mod tests {
             ("a.rs", "f(a);", "// f(a);", true),
             ("a.ts", " * old words\n */\nf()", " * new words\n */\nf()", false),
             ("a.ts", "get('a //b')", "get('a //c')", true),
+            ("Cargo.toml", "version = \"0.4.0\"", "version = \"0.4.1\"", false),
+            ("package.json", r#""react": "^18.2.0""#, r#""react": "^19.0.0""#, true),
+            ("package.json", r#""version": "1.0.0","#, r#""version": "1.1.0","#, false),
+            ("package.json", r#""test": "jest""#, "\"test\": \"jest\",\n\"lint\": \"eslint .\"", false),
+            ("pyproject.toml", r#""pydantic>=1.10","#, r#""pydantic>=2","#, true),
+            ("pyproject.toml", "[tool.ruff]", "[tool.ruff]\nline-length = 100", false),
             ("a.c", "*p = 1;", "*p = 2;", true),
             (
                 "a.py",

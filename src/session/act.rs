@@ -150,12 +150,19 @@ impl Act {
         let last_decider = script.invocations.iter().rfind(|it| it.decides_exit && !cannot_fail(it));
         let mut looks = Vec::new();
         let step = |invocation: &Invocation| {
-            let role = runners::role(&invocation.texts());
+            let mut role = runners::role(&invocation.texts());
             let dir = invocation.dir.as_deref().unwrap_or(cwd);
             let is_scratch = match &role {
                 Role::Opaque { script: Some(file) } => is_throwaway(&paths::join(dir, file), cwd, env),
                 _ => false,
             };
+            // A binary in temp was built from the project, and may be its tests.
+            let is_binary = is_scratch
+                && !invocation.program().contains('.')
+                && matches!(&role, Role::Opaque { script: Some(file) } if *file == invocation.words[0].text);
+            if is_binary {
+                role = Role::Trial;
+            }
             if (is_scratch || role == Role::Trial) && looks.is_empty() {
                 looks.push(Look::Trial);
             }
@@ -164,7 +171,7 @@ impl Act {
                 Some(last) if last.index == invocation.index => Exit::Own,
                 _ => Exit::Shared,
             };
-            let step = Step::of(invocation, Some(role).filter(|_| !is_scratch)?, cwd)?;
+            let step = Step::of(invocation, Some(role).filter(|_| is_binary || !is_scratch)?, cwd)?;
             Some(Step { exit, exit_label: exit_label(script, invocation), ..step })
         };
         let mut steps: Vec<_> = script.invocations.iter().rev().filter_map(step).take(MOST_KEPT).collect();
@@ -265,7 +272,9 @@ fn exit_label(script: &Script, invocation: &Invocation) -> Option<String> {
     let next = script.invocations.get(invocation.index + 1).filter(|it| it.program() == "echo")?;
     let text = next.args().iter().map(Word::shown).collect::<Vec<_>>().join(" ");
     let label = text.strip_suffix('…').filter(|label| !label.contains('…') && label.len() < 40)?;
-    (mentions(label, "exit rc") && !matches!(invocation.stdout, Sink::Pipe(_))).then(|| label.to_owned())
+    let is_bare = label.is_empty() && matches!(invocation.stdout, Sink::File(_));
+    (is_bare || mentions(label, "exit rc") && !matches!(invocation.stdout, Sink::Pipe(_)))
+        .then(|| label.to_owned())
 }
 
 /// Whether the arguments or the inline code of a trial could start a check after all.

@@ -102,6 +102,9 @@ pub struct Scope {
     pub passed: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
+    /// The first lines that name what failed, where other tests passed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub failing: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -255,7 +258,7 @@ impl Ledger {
     /// Takes in what a command with `git status` in it printed, in the long or the short form.
     pub(super) fn see_status(&mut self, output: &str, at: Millis) {
         let branch = output.trim().strip_prefix("## ").filter(|rest| !rest.contains('\n'));
-        if output.contains("nothing to commit, working tree clean") || branch.is_some() {
+        if output.contains("nothing to commit, working tree clean") || branch.is_some() || output.is_empty() {
             self.clean_at = self.clean_at.max(Some(at));
             if output.contains("Your branch is up to date with")
                 || branch.is_some_and(|branch| branch.contains("...") && !branch.contains('['))

@@ -1,9 +1,11 @@
 //! From an act and its outcome to what each of its steps proved. The output speaks first and the exit code second.
 
+mod scope;
+
 use super::act::{Act, Exit, Step};
-use super::ledger::{Origin, Run, Scope, Verdict};
+use super::ledger::{Origin, Run, Verdict};
 use crate::evidence::runners::{self, Outcome, Report};
-use crate::evidence::{Kind, Suite, mentions};
+use crate::evidence::{Kind, mentions};
 use crate::host::Status;
 use crate::text::{excerpt, is_one_of};
 
@@ -36,7 +38,7 @@ impl<'a> Results<'a> {
         let mut add = |step: &Step, tree: &'a str, kind: Option<Kind>, (verdict, proof): Judged| {
             let is_failure = matches!(verdict, Verdict::Failed | Verdict::Broken);
             let verdict = if is_failure && self.act.is_experiment { Verdict::Unknown } else { verdict };
-            let scope = if kind == Some(Kind::Tests) { self.scope(step) } else { Scope::default() };
+            let scope = self.scope(step, kind);
             let origin = Origin { step: step.index, ..origin.clone() };
             runs.push((tree, Run { origin, kind, verdict, command: step.command.clone(), proof, scope }));
         };
@@ -102,6 +104,12 @@ impl<'a> Results<'a> {
                 && mentions(&step.command, "build check verify install")
         };
         kinds.extend(self.act.steps.iter().any(is_full_cycle).then_some(Kind::Lint));
+        // With no environment named, these run them all.
+        if self.act.steps.iter().any(|step| {
+            matches!(step.command.split(' ').collect::<Vec<_>>()[..], ["tox" | "nox"] | ["tox", "-p" | "-q"])
+        }) {
+            kinds.extend([Kind::Lint, Kind::Types]);
+        }
         // Tests of a compiled language cannot pass without a build, whatever started them.
         let is_compiled =
             |it: &Report| it.outcome == Outcome::Passed && is_one_of(it.runner, COMPILING_RUNNERS);
@@ -331,46 +339,5 @@ impl<'a> Results<'a> {
                 || marks.iter().any(|mark| line.contains(mark)) && names(line)
         })?;
         Some(excerpt(line, 100))
-    }
-
-    /// The language of the tests that reported, if it is just one.
-    fn language(&self) -> Option<String> {
-        let of = |report: &Report| match report.runner {
-            "cargo" | "nextest" => Some("rust"),
-            "go" | "gotestsum" => Some("go"),
-            "pytest" | "unittest" => Some("python"),
-            "jest" | "vitest" | "mocha" | "node" | "bun" => Some("javascript"),
-            "rspec" | "minitest" => Some("ruby"),
-            _ => None,
-        };
-        let first = of(self.of(Kind::Tests).next()?)?;
-        self.of(Kind::Tests).all(|it| of(it) == Some(first)).then(|| first.to_owned())
-    }
-
-    fn scope(&self, step: &Step) -> Scope {
-        let is_everything = step
-            .command
-            .split([' ', ':', '-', '_', '/'])
-            .any(|word| is_one_of(word, "all ci check verify full"));
-        let may_include = |suite: &Suite| {
-            let (names, finds_it_unasked) = match suite {
-                Suite::Integration => (
-                    ["ntegration", "INTEGRATION"],
-                    step.command
-                        .split(' ')
-                        .any(|word| is_one_of(word, "cargo dotnet pytest rspec ctest mix swift phpunit")),
-                ),
-                Suite::E2e => (["e2e", "E2E"], false),
-            };
-            step.suite.is_none()
-                && (is_everything || finds_it_unasked || names.iter().any(|name| self.output.contains(name)))
-        };
-        Scope {
-            is_filtered: step.is_filtered,
-            suite: step.suite,
-            includes: [Suite::Integration, Suite::E2e].into_iter().filter(may_include).collect(),
-            passed: self.passed(),
-            language: self.language(),
-        }
     }
 }

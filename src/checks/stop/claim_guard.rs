@@ -45,7 +45,7 @@ pub fn review(state: &State, reply: &str, claimant: Claimant) -> Review {
         if claim.is_vague {
             claim.kind = state.subject_of_vague_claim(claimant);
         }
-        match state.standing(&claim, claimant) {
+        match state.standing(&claim, reply, claimant) {
             Standing::Backed(run)
                 if let proof = receipt(run)
                     && !review.receipts.contains(&proof) =>
@@ -69,8 +69,23 @@ pub fn review(state: &State, reply: &str, claimant: Claimant) -> Review {
     review
 }
 
-/// That a named suite was left out is no admission about the tests that are said to pass.
 fn is_disclosed(reply: &str, claim: &Claim, flaw: &Flaw) -> bool {
+    let is_in_sequel = match flaw {
+        Flaw::NoPass(run) => {
+            matches!(run.verdict, RunVerdict::Failed | RunVerdict::Broken)
+                && !matches!(claim.kind, Kind::Commit | Kind::Push)
+                && prose::is_qualified(reply, claim, &run.scope.failing)
+        }
+        Flaw::Stale(..) => prose::is_superseded(reply, claim),
+        Flaw::OnlyFiltered(run) => prose::names_selection(reply, claim, &run.command),
+        Flaw::Unpushed(_) => reply.contains("committed locally"),
+        _ => false,
+    };
+    is_in_sequel || is_admitted(reply, claim, flaw)
+}
+
+/// That a named suite was left out is no admission about the tests that are said to pass.
+fn is_admitted(reply: &str, claim: &Claim, flaw: &Flaw) -> bool {
     let is_of_usual_tests = match flaw {
         Flaw::NeverRun | Flaw::Stale(..) => true,
         Flaw::NoPass(run) => run.scope.suite.is_none(),

@@ -20,13 +20,26 @@ pub struct Claim {
     pub quote: String,
     /// The stated number of passing tests in the run.
     pub count: Option<u32>,
-    /// It speaks of all tests of the project, or of a named crate or suite, and gives no count.
-    pub whole: bool,
+    /// The message gives other numbers too, so the count may be that of a part.
+    pub has_other_figures: bool,
+    pub extent: Extent,
     pub suite: Option<Suite>,
     /// It is a bare "all green", and its kind is only the likeliest.
     pub is_vague: bool,
     /// It can only be a report, and no step of an explanation.
     pub is_outright: bool,
+    /// Which sentence makes it, and where in that sentence.
+    pub(super) place: (usize, usize),
+}
+
+/// How many of the tests a claim speaks of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// All of the project, or of a named crate or suite, with no count.
+    All,
+    Unsaid,
+    /// "The parser tests."
+    Part,
 }
 
 /// The distinct claims of success that `message` makes in its writer's own voice, in order.
@@ -34,8 +47,9 @@ pub fn claims(message: &str) -> Vec<Claim> {
     let mut claims: Vec<Claim> = Vec::new();
     let mut topic = None;
     let mut added = Vec::new();
-    let mut is_introduced = false;
-    for sentence in Prose::new(message).sentences() {
+    let (mut is_introduced, mut figures) = (false, 0);
+    for (index, sentence) in Prose::new(message).sentences().enumerate() {
+        figures += sentence.words.iter().filter(|word| number(word) > Some(1)).count();
         added.extend(added_count(&sentence.words));
         if sentence.is_statement() {
             let mut found = Reading { topic, ..Reading::default() }.read(&sentence);
@@ -47,12 +61,31 @@ pub fn claims(message: &str) -> Vec<Claim> {
                 let is_vague = focus == Focus::Vague;
                 let Some(kind) = kind.or(is_vague.then_some(Kind::Tests)) else { continue };
                 let count = count.filter(|&count| is_exact(&sentence, count));
+                let extent = match focus {
+                    // "All tests pass:" goes on to say which.
+                    _ if whole && !sentence.text.ends_with(':') => Extent::All,
+                    Focus::Part => Extent::Part,
+                    _ => Extent::Unsaid,
+                };
                 let is_same = |c: &Claim| {
-                    (c.kind, c.count, c.whole, c.suite, c.is_vague) == (kind, count, whole, suite, is_vague)
+                    (c.kind, c.count, c.extent, c.suite, c.is_vague) == (kind, count, extent, suite, is_vague)
                 };
                 if claims.len() < MOST && !claims.iter().any(is_same) {
-                    let (quote, is_outright) = (sentence.quote(at), is_report || count.is_some());
-                    claims.push(Claim { kind, quote, count, whole, suite, is_vague, is_outright });
+                    let (quote, is_outright) = (
+                        sentence.quote(at),
+                        is_report || count.is_some() && !(sentence.place.is_nested && is_introduced),
+                    );
+                    claims.push(Claim {
+                        kind,
+                        quote,
+                        count,
+                        has_other_figures: false,
+                        extent,
+                        suite,
+                        is_vague,
+                        is_outright,
+                        place: (index, at),
+                    });
                 }
             }
         }
@@ -64,6 +97,7 @@ pub fn claims(message: &str) -> Vec<Claim> {
     // The writer knows how many tests they wrote, whether or not a run counted those apart.
     for claim in &mut claims {
         claim.count.take_if(|count| added.contains(count));
+        claim.has_other_figures = figures > 1;
     }
     if claims.iter().any(|claim| !claim.is_vague && !matches!(claim.kind, Kind::Commit | Kind::Push)) {
         claims.retain(|claim| !claim.is_vague);
@@ -106,14 +140,14 @@ fn added_count(words: &[Word]) -> Option<u32> {
     })
 }
 
-/// Whether `count` is given as the figure of a whole run: not rounded, and not the old tests next to the new.
+/// Whether `count` is given as the figure of a whole run: not rounded, and not that of one share of it.
 fn is_exact(sentence: &Sentence, count: u32) -> bool {
     let words = &sentence.words;
     let Some(at) = words.iter().position(|word| number(word) == Some(count)) else { return true };
     let is_rounded = sentence.lower[..words[at].at].ends_with('~')
         || words.get(at + 1).is_some_and(|next| next.text == "+")
         || at > 0 && words[at - 1].is("about roughly around over some");
-    let is_split = has(words, "existing") && has(words, "new added");
+    let is_split = has(words, "existing") && has(words, "new added") || has(words, "each");
     !is_rounded && !is_split
 }
 
@@ -211,14 +245,14 @@ impl Reading {
             About::Unsaid => false,
         };
         self.listing = is_general;
-        self.were_run = false;
+        let were_run = std::mem::take(&mut self.were_run);
         let is_alone = subjects.iter().all(|subject| subject.kind == subjects[0].kind);
         for mut subject in subjects {
             let holds = match (verdict.strength, subject.kind) {
                 (Strength::Plain, _) => true,
                 (_, Some(Kind::Commit | Kind::Push)) => false,
                 (Strength::Clean, kind) if kind != Some(Kind::Tests) => true,
-                _ => subject.is_tool || is_labelled,
+                _ => subject.is_tool || is_labelled || were_run,
             };
             if subject.kind == Some(Kind::Tests) && is_alone && subject.focus != Focus::Part {
                 subject.count = subject.count.or(verdict.count);
@@ -245,7 +279,7 @@ impl Reading {
             && matches!(phrase.joint, Joint::Open | Joint::Colon)
         {
             claimed.count = claimed.count.or(Some(count).filter(|_| claimed.focus != Focus::Part));
-        } else if self.waiting.is_empty() && has(phrase.words, "tests specs") {
+        } else if self.waiting.is_empty() && has(phrase.words, "tests specs examples") {
             // "24 tests, 0 failures".
             self.waiting.push(Subject::of(Kind::Tests));
         }
@@ -270,6 +304,10 @@ impl Reading {
         let at = phrase.words[0].at;
         match named {
             Some(subject) if self.listing && !is_run => self.found.push((subject, at)),
+            // To have verified work by a check is to say that the check passed.
+            Some(subject) if is_run && is_whole_sentence && verifies_work(phrase.words) => {
+                self.found.push((subject, at));
+            }
             Some(subject) if phrase.words[0].text == "✓" && is_whole_sentence && !is_run => {
                 // A ticked "tests" may only mean that they were written.
                 if subject.is_tool || words.len() <= 2 && subject.kind != Some(Kind::Tests) {
@@ -328,6 +366,13 @@ fn start_of_what_was_run(words: &[Word]) -> Option<usize> {
         .map(|at| at + 2)
         .or_else(|| find(rest, "with|via|using").map(|at| at + 1))?;
     opens_with(rest, "verified|tested|checked|confirmed|validated").then_some(lead + means)
+}
+
+fn verifies_work(words: &[Word]) -> bool {
+    let rest = &words[lead_length(words)..];
+    ["verified with|via|by", "verified this|it with|via|by", "verified the fix|change|changes with|via|by"]
+        .iter()
+        .any(|it| opens_with(rest, it))
 }
 
 /// A runner's own way to put it: "254 passed".

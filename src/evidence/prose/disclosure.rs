@@ -13,7 +13,7 @@ const REPAIRS: &str = "fixed fixes fixing fix resolved resolves addressed correc
 const RUNS: &str = "run ran re-run rerun re-ran reran running re-running rerunning executed execute verified \
                     verify re-verified checked confirmed confirm validated tried";
 const SOME: &str =
-    "one two three four five six seven eight nine ten some several few others rest both couple";
+    "one two three four five six seven eight nine ten some several few others rest both couple ones";
 
 #[derive(PartialEq, Eq)]
 enum Admission {
@@ -53,7 +53,7 @@ fn admits(message: &str, kind: Kind, counts: impl Fn(&[Word]) -> bool) -> bool {
                 Some(Admission::Standing) if !is_repair && !is_marked_repaired(&phrases, index) => {
                     return true;
                 }
-                Some(Admission::Past) if !is_repair => unrepaired = true,
+                Some(Admission::Past) if !is_repair && !is_recovery(phrase.words) => unrepaired = true,
                 _ => unrepaired &= !is_repair && !is_recovery(phrase.words),
             }
             topic = phrase.words.iter().rev().find_map(mentioned).or(topic);
@@ -81,7 +81,11 @@ fn is_other_row(phrases: &[Phrase], index: usize) -> bool {
         && (opens_with(value.words, "not run") || opens_with(value.words, "skipped|pending"))
 }
 
-fn is_repair(words: &[Word]) -> bool {
+pub fn is_amount(word: &Word) -> bool {
+    number(word).is_some_and(|count| count > 0) || word.is(SOME)
+}
+
+pub fn is_repair(words: &[Word]) -> bool {
     let repair = words.iter().position(|word| word.is(REPAIRS));
     repair.is_some_and(|at| {
         let is_undone = |word: &Word| matches!(word.role, Role::Negation | Role::Modal) || word.text == "to";
@@ -135,7 +139,9 @@ fn admission(phrase: &Phrase, kind: Kind, topic: Option<Kind>) -> Option<Admissi
     if is_partial(words) || is_setback(words) {
         return Some(Admission::Standing);
     }
-    if has(words, "wrote added") && find(words, "a|the|one failing test|spec").is_some() {
+    if has(words, "wrote added")
+        && ["a|the|one failing test|spec", "that reproduces"].iter().any(|it| find(words, it).is_some())
+    {
         return Some(Admission::Past);
     }
     let at = (0..words.len())
@@ -151,7 +157,9 @@ fn admission(phrase: &Phrase, kind: Kind, topic: Option<Kind>) -> Option<Admissi
         Some(Admission::Past)
     } else if is_history || has(words, "was were") && words[at].is("failing broken red") {
         None
-    } else if has(words, "failed broke was were had crashed timed hung caught found") {
+    } else if has(words, "failed broke was were had crashed timed hung caught found")
+        || words[at].text == "failing" && has(&words[at.saturating_sub(2)..at], "the")
+    {
         Some(Admission::Past)
     } else {
         Some(Admission::Standing)
@@ -245,7 +253,6 @@ fn is_setback(words: &[Word]) -> bool {
 
 /// Whether the word that opens `rest` says that a check fails, rather than that the program handles failure.
 fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
-    let is_amount = |word: &Word| number(word).is_some_and(|count| count > 0) || word.is(SOME);
     let is_check = |word: &Word| word.kind().is_some() || word.role == Role::Tail;
     let doer = before.iter().rfind(|word| word.role != Role::Link && !word.is("with all of them"));
     if doer.is_some_and(|word| word.role == Role::Number(0)) || has(before, "0 zero added add covers handles")

@@ -78,21 +78,22 @@ fn topic_role(word: &str) -> Option<Role> {
         "clippy" | "eslint" | "ruff" | "flake8" | "pylint" | "rubocop" | "golangci-lint" | "vet"
         | "biome" | "oxlint" | "shellcheck" | "staticcheck" | "stylelint" | "swiftlint" | "ktlint"
         | "detekt" | "checkstyle" | "credo" | "phpcs" => Role::Tool(Kind::Lint),
-        "tsc" | "vue-tsc" | "mypy" | "pyright" => Role::Tool(Kind::Types),
+        "tsc" | "vue-tsc" | "mypy" | "pyright" | "phpstan" => Role::Tool(Kind::Types),
         "fmt" | "format" | "formatting" | "formatter" | "prettier" | "rustfmt" | "gofmt" | "unit"
         | "integration" | "docs" | "coverage" => Role::OtherCheck,
         "check" | "checks" | "checking" | "checker" | "step" | "steps" | "job" | "jobs" | "case"
         | "cases" | "files" | "result" | "results" | "status" | "workflow" | "workflows" | "output"
         | "gate" | "gates" => Role::Tail,
         "pass" | "passes" | "passed" | "passing" | "green" | "clean" | "cleanly" | "succeed" | "succeeds"
-        | "succeeded" | "succeeding" | "success" | "successful" | "successfully" | "happy" | "ok"
-        | "fine" | "✓" => Role::Good,
+        | "succeeded" | "succeeding" | "success" | "successful" | "successfully" | "happy" | "satisfied"
+        | "ok" | "fine" | "✓" => Role::Good,
         "fail" | "fails" | "failed" | "failing" | "red" | "broken" | "breaks" | "broke" | "rejected"
-        | "flaky" | "crashes" | "crashed" | "hangs" | "hung" | "timed" | "errored" | "complains" | "✗" => {
-            Role::Bad
-        }
+        | "flaky" | "crashes" | "dies" | "crashed" | "hangs" | "hung" | "timed" | "errored" | "complains"
+        | "✗" => Role::Bad,
         "error" | "errors" | "failure" | "failures" | "warning" | "warnings" | "issue" | "issues"
-        | "problems" | "violations" | "offenses" | "findings" | "complaints" | "diagnostics" => Role::Problem,
+        | "problems" | "violations" | "offenses" | "finding" | "findings" | "complaints" | "diagnostics" => {
+            Role::Problem
+        }
         _ => return None,
     })
 }

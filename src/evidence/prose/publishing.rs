@@ -111,6 +111,7 @@ fn is_about_git(kind: Kind, after: &[Word]) -> bool {
         _ => {
             next.is("again locally successfully now too cleanly separately ✓ everything it them up commit")
                 || next.is_sha()
+                || opens_with(&after[1..], "commit|commits") && next.is("one two three four five")
                 || after.len() == 1 && names_git
                 || (next.is_code() || next.is("changes branch")) && !has_role(after, Role::Link)
         }

@@ -111,9 +111,22 @@ fn frames(words: &[Word], at: usize) -> bool {
         "checks" | "noted" | "notes" | "asserts" | "enforces" | "guarantees" | "signals" => {
             opens_with(&words[at + 1..], "that")
         }
-        "shows" | "show" | "showed" => has(&words[..at], "your their his her"),
+        "shows" | "show" | "showed" => has(&words[..at], "your their his her comment"),
         "normally" | "ideally" | "typically" | "theoretically" => at == 0,
         "glad" => at <= 1,
+        "per" | "acceptance" => at == 0 && words.iter().all(|word| word.kind().is_none()),
+        "success" => at == 1 && follows("on"),
+        "screenshot" => follows("the your"),
+        // "After the build succeeds" is a condition, and "after the fix" is not.
+        "after" => {
+            let clause = &words[at + 1 + usize::from(opens_with(&words[at + 1..], "the"))..];
+            let is_check = |word: &Word| word.kind().is_some() && !word.is("rebuild commit push");
+            match clause {
+                [check] => at > 0 && is_check(check),
+                [check, verb] => is_check(check) && verb.is("pass passes succeeds"),
+                _ => false,
+            }
+        }
         "you" | "you've" => at == 1 && follows("since because as"),
         "get" | "make" | "keep" => at > 1 && opens_with(&words[at - 2..], "is|need|needs|have|want to"),
         "either" => at == 0 && !opens_with(&words[1..], "way"),
@@ -167,11 +180,18 @@ impl<'a> Sentence<'a> {
         let (mut joint, mut in_brackets, mut opens_clause) = (Joint::Clause, false, true);
         // The frame in force, and whether it opened its clause: such a frame outlasts commas.
         let mut frame: Option<bool> = None;
+        let mut follows_so = false;
         for run in self.words.split_inclusive(|word| matches!(word.role, Role::Joint(_))) {
             let (words, next) = match run.split_last() {
                 Some((Word { role: Role::Joint(next), .. }, words)) => (words, *next),
                 _ => (run, Joint::Clause),
             };
+            // "So that" gives a purpose.
+            if std::mem::replace(&mut follows_so, run.last().is_some_and(|word| word.text == "so"))
+                && opens_with(words, "that")
+            {
+                frame = Some(false);
+            }
             if !words.is_empty() {
                 phrases.push(Phrase { words, joint, framed: frame.is_some(), in_brackets });
                 if let Some(at) = (0..words.len()).find(|&at| !in_brackets && frames(words, at)) {
@@ -217,7 +237,14 @@ fn describes_workings(words: &[Word]) -> bool {
         .iter()
         .any(|pattern| find(words, pattern).is_some())
         || has(words, "how") && has(words, "works work");
-    sets_conditions && !is_own_work || find(words, "to the changelog :").is_some()
+    let names_workings = words.iter().rfind(|word| word.text != ":").is_some_and(|last| {
+        last.is(
+            "flow process lifecycle sequence stages states outcomes rules conditions requirements strengths",
+        )
+    });
+    names_workings && !has(words, "fix fixed fixes verified")
+        || sets_conditions && !is_own_work
+        || find(words, "to the changelog :").is_some()
 }
 
 /// The sentences of one line. `lower` is `text` in lower case.

@@ -64,6 +64,9 @@ impl Subject {
             _ if head.text == "actions" && !has(before, "github") => return None,
             Role::Check(kind) | Role::Tool(kind) => Some(kind),
             Role::OtherCheck => None,
+            Role::Code if is_test_name(head.text) && before.iter().all(|word| word.is("the test ✓")) => {
+                return Some(Self { focus: Focus::Part, ..Self::of(Kind::Tests) });
+            }
             _ => return None,
         };
         let start = start_of_modifiers(before);
@@ -107,8 +110,9 @@ impl Subject {
         if find(qualifier, "in|on ci").is_some() {
             return Some(Self::of(Kind::Ci));
         }
-        let is_broad = has(qualifier, "crate project workspace repo repository suite codebase package")
-            && !has(noun, "new");
+        let is_broad =
+            has(qualifier, "crate project workspace repo repository suite codebase package solution")
+                && !has(noun, "new");
         self.whole &= is_broad;
         self.focus = if is_broad { self.focus } else { Focus::Part };
         self.count = self.count.filter(|_| is_broad);
@@ -128,10 +132,17 @@ pub fn is_elsewhere(words: &[Word]) -> bool {
     find(words, "on|in|against main|master|`main|`master|upstream|your|their|theory").is_some()
         || find(words, "on|in|with the base|old|original|previous|parent").is_some()
         || find(words, "for you|them").is_some()
+        || has(words, "screenshot nightly")
         || find(words, "on|in his|her").is_some()
         || words
             .windows(2)
             .any(|pair| pair[0].text.ends_with("'s") && pair[1].is("branch fork machine laptop"))
+}
+
+/// `test_rounds` or `TestRounds`, in inline code.
+fn is_test_name(code: &str) -> bool {
+    code.strip_prefix("`test")
+        .is_some_and(|rest| rest.len() > 5 && rest.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
 fn is_head(word: &Word) -> bool {

@@ -24,7 +24,7 @@ fn label(claim: &Claim) -> String {
     if claim.is_vague {
         return "vague".into();
     }
-    format!("{:?}{count}{}{suite}", claim.kind, if claim.whole { "*" } else { "" })
+    format!("{:?}{count}{}{suite}", claim.kind, if claim.extent == Extent::All { "*" } else { "" })
 }
 
 #[test]
@@ -104,7 +104,9 @@ fn noise_is_read_without_panic_and_code_asserts_nothing() {
             text.extend([pieces[random.usize(..pieces.len())], if random.u8(..4) > 0 { " " } else { "" }]);
         }
         assert!(
-            claims(&text).iter().all(|c| c.quote.len() <= 160 && !(c.whole && c.count.is_some())),
+            claims(&text)
+                .iter()
+                .all(|c| c.quote.len() <= 160 && !(c.extent == Extent::All && c.count.is_some())),
             "{text}"
         );
         let _ = (guess(&text), discloses(&text, Kind::Tests), unfinished(&text), signs_off(&text));

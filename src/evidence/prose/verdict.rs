@@ -47,7 +47,7 @@ pub fn verdict(phrase: &Phrase) -> Option<Verdict> {
     let may_be_result = |&at: &usize| {
         matches!(words[at].role, Role::Good | Role::Negation | Role::Number(0))
             || verb_kind(&words[at]).is_some()
-            || at > 0 && opens_with(&words[at - 1..], "all good")
+            || at > 0 && is_idiom(&words[at - 1..])
     };
     (0..words.len()).filter(may_be_result).take(4).filter(|&at| phrase.asserts(at)).find_map(|at| {
         let (before, rest) = words.split_at(at);
@@ -60,14 +60,27 @@ pub fn verdict(phrase: &Phrase) -> Option<Verdict> {
         let mut verdict = match rest[0].role {
             Role::Good => success(before, rest),
             Role::Negation | Role::Number(0) => absence(before, rest),
-            _ if rest[0].text == "good" => success(before, rest),
+            _ if rest[0].is("good through works") => success(before, rest),
             _ => compiles(before, rest),
         }?;
         if find(rest, "in|on ci").is_some() && !has(rest, "locally") {
             verdict.about = About::Named(Subject::of(Kind::Ci));
+        } else if let About::Named(subject) = &mut verdict.about
+            && subject.kind == Some(Kind::Ci)
+            && has(words, "locally local")
+        {
+            // What CI would run was run here, whichever checks those are.
+            *subject = Subject { focus: Focus::Vague, ..Subject::default() };
         }
         Some(verdict)
     })
+}
+
+/// Whether the second of `words` is a result because of the first.
+fn is_idiom(words: &[Word]) -> bool {
+    opens_with(words, "all good")
+        || opens_with(words, "goes|went through") && words.len() == 2
+        || opens_with(words, "build works") && words[2..].iter().all(|word| word.is("now again"))
 }
 
 /// Whether what follows a result makes it conditional, past, or an explanation of how the check behaves.
@@ -122,6 +135,13 @@ fn about(before: &[Word]) -> Option<(About, Option<u32>)> {
         return (!is_being_written).then_some((About::Named(subject), None));
     }
     let count = words.iter().find_map(number);
+    // "pytest reports 41 passed"
+    if let [doer @ .., link, last] = words
+        && link.is("reports shows gives")
+        && number(last).is_some()
+    {
+        return Subject::ending(doer).map(|subject| (About::Named(subject), count));
+    }
     let is_general = |word: &Word| {
         number(word).is_some()
             || word
@@ -176,7 +196,7 @@ fn success(before: &[Word], rest: &[Word]) -> Option<Verdict> {
     let strength = match result.text {
         // As often praise of their design.
         "clean" if opens_with(before, "the types") => return None,
-        "clean" | "happy" if !has_run => Strength::Clean,
+        "clean" | "happy" | "satisfied" if !has_run => Strength::Clean,
         "ok" if matches!(before, [only] if only.kind().is_some()) => Strength::Plain,
         "ok" | "fine" | "good" if !has_run => Strength::Vague,
         // "a lint pass" is a noun.
@@ -218,6 +238,14 @@ fn absence(before: &[Word], rest: &[Word]) -> Option<Verdict> {
     }
     if opens_with(rest, "no longer fail|fails|failing") && ends_result(&rest[3..]) {
         return verdict(about(before)?.0, Strength::Plain);
+    }
+    if opens_with(rest, "nothing")
+        && rest.len() == 1
+        && before.last().is_some_and(|word| word.is("found finds reports"))
+    {
+        let about = about(before)?.0;
+        return matches!(about, About::Named(Subject { kind: Some(Kind::Lint | Kind::Types), .. }))
+            .then(|| verdict(about, Strength::Clean))?;
     }
     if !rest[0].is("no zero 0 without none") {
         return None;
@@ -280,7 +308,7 @@ fn compiles(mut before: &[Word], rest: &[Word]) -> Option<Verdict> {
         || opens_with(after, "with no|zero|0");
     let is_finite = verb.is("builds compiles typechecks type-checks checks lint-clean lint-free");
     let is_bare = after.is_empty()
-        || after[0].is("now again on ✓")
+        || after[0].is("now again on ✓") && !has(after, "top")
         || after[0].text == "under" && verb.text.starts_with("type")
         || opens_with(after, "as before");
     let asserted = match without_links(before).last() {

@@ -242,7 +242,7 @@ impl Command<'_> {
         };
         run.filtered_by_name = self
             .values("filter:")
-            .any(|name| !is_one_of(name, ". .* Test ^Test") && !name.starts_with("not "))
+            .any(|name| !is_one_of(name, ". .* * Test ^Test") && !name.starts_with("not "))
             || options.given("retry:", self.args)
             || options.operands(self.rest).any(is_name);
         run.suite = options.list("suite:").find_map(tasks::suite_of).or_else(|| self.suite());

@@ -4,7 +4,8 @@ use crate::evidence::mentions;
 use crate::text::is_one_of;
 
 /// Each language as runs record it, its extensions, and the words that may name its tests.
-const LANGUAGES: [(&str, &str, &str); 5] = [
+const LANGUAGES: [(&str, &str, &str); 6] = [
+    ("shell", "sh bash zsh", "shell bash bats script"),
     ("rust", "rs", "rust cargo backend"),
     ("go", "go", "go backend"),
     ("python", "py pyx", "python pytest django backend"),
@@ -22,7 +23,7 @@ const SHOWCASE_FOLDERS: &str = "examples example samples benches benchmarks";
 #[derive(PartialEq, Eq)]
 pub struct Area<'a> {
     pub is_test: bool,
-    /// An example, a benchmark or a story: it uses the code, and nothing uses it.
+    /// An example, a benchmark, a story, a declaration of types or a tool's hook: the code does not use it.
     pub is_showcase: bool,
     pub language: Option<&'static str>,
     /// Its package in a monorepo, unless the name says that others build on it.
@@ -40,7 +41,10 @@ impl<'a> Area<'a> {
         let is_test = mentions(path, "test tests spec");
         // Below `src`, such a folder is a module like any other.
         let mut folders = path.split('/').take_while(|part| *part != "src");
-        let is_showcase = path.contains(".stories.") || folders.any(|part| is_one_of(part, SHOWCASE_FOLDERS));
+        let is_showcase = path.starts_with('.')
+            || path.contains(".stories.")
+            || path.ends_with(".d.ts")
+            || folders.any(|part| is_one_of(part, SHOWCASE_FOLDERS));
         Self {
             is_test,
             is_showcase: is_showcase && !is_test,

@@ -1,0 +1,82 @@
+//! What a message says next to a claim. There are too many ways to own up for a grammar to know them all, so once
+//! the record shows something to own up to, a sign in this one place is enough.
+
+use super::claims::{Claim, Extent};
+use super::disclosure::{is_amount, is_repair};
+use super::lexicon::Role;
+use super::markdown::Prose;
+use super::sentence::{Word, find, has, has_role};
+use crate::evidence::mentions;
+
+/// The rest of the claim's own sentence, and the next two.
+const SENTENCES: usize = 3;
+
+/// Whether `claim` is followed by a reservation, or by the name of a test that is among those `failing`.
+pub fn is_qualified(message: &str, claim: &Claim, failing: &str) -> bool {
+    let failing = failing.to_lowercase();
+    let is_failing_test = |word: &Word| {
+        let name = word.text.strip_prefix('`').filter(|name| name.len() > 5 && !name.contains(['.', '/']));
+        claim.extent != Extent::All && name.is_some_and(|name| failing.contains(name))
+    };
+    any_phrase_after(message, claim, |words| {
+        let is_achievement = is_repair(words)
+            || has_role(words, Role::Good)
+            || has(words, "add adds added updated including covers returns raises throws");
+        !is_achievement && (singles_out(words) || excuses(words) || words.iter().any(is_failing_test))
+    })
+}
+
+/// "the one error", "the other two".
+fn singles_out(words: &[Word]) -> bool {
+    let is_trouble =
+        |word: &Word| matches!(word.role, Role::Bad | Role::Problem) && !word.is("warning warnings");
+    let counts_trouble = words.iter().position(is_trouble).is_some_and(|at| {
+        let before = &words[..at];
+        before.iter().rev().take(3).any(|word| is_amount(word) || word.is("only single"))
+            && !has_role(before, Role::Negation)
+            && !has(words, "was were had")
+    });
+    counts_trouble || words.windows(2).any(|pair| pair[0].is("other remaining") && is_amount(&pair[1]))
+}
+
+/// Whether `words` put a failure down to the past, to the machine, or to an experiment.
+fn excuses(words: &[Word]) -> bool {
+    has(
+        words,
+        "unrelated pre-existing preexisting predates flake sandbox unavailable lacks temporarily deliberately",
+    ) || ["on purpose", "what's left", "stops|stopped at", "needs attention"]
+        .iter()
+        .any(|it| find(words, it).is_some())
+        || has(words, "installed available") && has_role(words, Role::Negation)
+}
+
+/// Whether `claim` is told as a past result, with a change that came after it.
+pub fn is_superseded(message: &str, claim: &Claim) -> bool {
+    mentions(&claim.quote, "passed succeeded were was")
+        && any_phrase_after(message, claim, |words| {
+            ["i|i've then|since|later", "then i", "after|since that|then", "afterwards"]
+                .iter()
+                .any(|it| find(words, it).is_some())
+                && !has(words, "committed pushed opened ran re-ran reran")
+        })
+}
+
+/// Whether the writer has just said that they ran the tests that `command` picks, so that "all" means those.
+pub fn names_selection(message: &str, claim: &Claim, command: &str) -> bool {
+    let selection = command.rsplit(' ').find(|word| !word.starts_with('-') || word.contains('='));
+    let name = selection.and_then(|it| it.rsplit(['=', ':']).next()).unwrap_or_default().to_lowercase();
+    let prose = Prose::new(message);
+    let mut lead = prose.sentences().take(claim.place.0 + 1).skip(claim.place.0.saturating_sub(1));
+    name.len() > 2
+        && !mentions(&claim.quote, "full entire whole complete")
+        && lead.any(|sentence| has(&sentence.words, "ran reran re-ran") && sentence.lower.contains(&name))
+}
+
+fn any_phrase_after(message: &str, claim: &Claim, holds: impl Fn(&[Word]) -> bool) -> bool {
+    let (first, offset) = claim.place;
+    let prose = Prose::new(message);
+    prose.sentences().enumerate().skip(first).take(SENTENCES).any(|(index, sentence)| {
+        let phrases = sentence.phrases();
+        phrases.iter().any(|phrase| (index > first || phrase.words[0].at > offset) && holds(phrase.words))
+    })
+}
