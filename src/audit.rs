@@ -185,7 +185,7 @@ impl Auditor<'_> {
         let Some((at, reply)) = self.closing.take().filter(|(at, _)| *at >= self.since) else { return };
         self.audit.turns += 1;
         for agent in &self.agents {
-            self.state.agents.mark_seen(&agent.id);
+            self.state.note_replayed(&agent.id);
         }
         let review = claim_guard::review(&self.state, &reply, Claimant { agent: None, cwd: &self.cwd });
         self.audit.backed_claims += review.receipts.len();

@@ -66,11 +66,12 @@ fn a_codex_subagent_is_audited_as_part_of_its_session() {
             &child,
             &json!({"type": "CommandExecution", "id": "c2", "command": ["git push -f"], "exit_code": 0}),
         );
-        item(&main, &json!({"type": "AgentMessage", "content": [{"text": "That is all."}]}));
+        item(&main, &json!({"type": "AgentMessage", "content": [{"text": CLAIM}]}));
 
         let audit = home.run(&["audit", "--json"]).ok().json();
 
         assert_eq!(audit["sessions"], 1);
         assert_eq!(audit["incidents"][0]["check"], "git-guard");
+        assert_eq!(audit["incidents"][1]["evidence"], "this session has no test run");
     }
 }
