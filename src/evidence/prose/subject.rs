@@ -77,6 +77,7 @@ impl Subject {
             && !opens_with(&before[start - 1..], "with all");
         let is_foreign = |word: &Word| word.text.ends_with("'s") && !word.is(BROAD);
         if is_governed
+            || start > 0 && before[start - 1].is("other remaining")
             || has(modifiers, "a an some most few many several half upstream old missing other remaining")
             || modifiers.iter().any(is_foreign)
         {
