@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::checks::stop::claim_guard;
 use crate::checks::{Verdict, safety};
 use crate::evidence::prose;
-use crate::host::transcript::{self, Entry, Line, Visitor};
+use crate::host::transcript::{self, Entry, Line};
 use crate::host::{Call, Host, Tool};
 use crate::os::{Env, Millis, files, paths};
 use crate::project::Project;
@@ -49,7 +49,7 @@ pub fn transcripts_of(cwd: &Path, since: Millis, env: &Env) -> Vec<PathBuf> {
 
 impl Audit {
     /// Adds one session. `watch` wraps its file, to show progress.
-    pub fn replay<R: Read>(
+    pub fn replay<R: Read + Send>(
         &mut self,
         path: &Path,
         since: Millis,
@@ -75,7 +75,7 @@ impl Audit {
             closing: None,
         };
         let file = files::open_regular(path).with_context(unreadable)?;
-        transcript::read(host, watch(file), &mut auditor).with_context(unreadable)?;
+        transcript::read_ahead(host, watch(file), |line| auditor.play(line)).with_context(unreadable)?;
         auditor.end_turn();
         self.sessions += 1;
         Ok(())
@@ -92,18 +92,10 @@ struct Subagent {
 impl Subagent {
     fn load(host: Host, id: String, path: &Path) -> Self {
         let mut agent = Self { id, lines: VecDeque::new(), cursor: Cursor::default() };
-        files::open_regular(path).and_then(|file| transcript::read(host, file, &mut agent)).ok();
+        files::open_regular(path)
+            .and_then(|file| transcript::read(host, file, |line| agent.lines.push_back(line)))
+            .ok();
         agent
-    }
-}
-
-impl Visitor for Subagent {
-    fn line(&mut self, line: Line) {
-        self.lines.push_back(line);
-    }
-
-    fn wants_result(&self, _call: &str) -> bool {
-        true
     }
 }
 
@@ -120,8 +112,8 @@ struct Auditor<'a> {
     closing: Option<(Millis, String)>,
 }
 
-impl Visitor for Auditor<'_> {
-    fn line(&mut self, line: Line) {
+impl Auditor<'_> {
+    fn play(&mut self, line: &Line) {
         let at = line.at.unwrap_or_default();
         for entry in &line.entries {
             match entry {
@@ -135,16 +127,10 @@ impl Visitor for Auditor<'_> {
         if self.closing.as_ref().is_none_or(|(closed, _)| *closed == at) {
             self.play_agents_until(at);
         }
-        self.judge_commands(&line);
-        Replay { state: &mut self.state, env: self.env, agent: None, cursor: &mut self.cursor }.line(line);
+        self.judge_commands(line);
+        Replay { state: &mut self.state, env: self.env, agent: None, cursor: &mut self.cursor }.fold(line);
     }
 
-    fn wants_result(&self, call: &str) -> bool {
-        self.cursor.awaits(call)
-    }
-}
-
-impl Auditor<'_> {
     fn play_agents_until(&mut self, at: Millis) {
         let mut agents = std::mem::take(&mut self.agents);
         for agent in &mut agents {
@@ -156,7 +142,7 @@ impl Auditor<'_> {
                     agent: Some(&agent.id),
                     cursor: &mut agent.cursor,
                 }
-                .line(line);
+                .fold(&line);
             }
         }
         self.agents = agents;

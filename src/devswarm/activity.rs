@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::store::Workspace;
 use super::{Mesh, invocation, sessions};
-use crate::host::transcript::{self, Entry, Line, Visitor};
+use crate::host::transcript::{self, Entry, Line};
 use crate::host::{Host, Tool};
-use crate::os::{Env, MINUTE, Millis, files};
+use crate::os::{Env, MINUTE, Millis};
 use crate::settings::keys;
 use crate::shell;
 
@@ -33,8 +33,8 @@ struct Watcher<'a> {
     open: Vec<OpenCall>,
 }
 
-impl Visitor for Watcher<'_> {
-    fn line(&mut self, line: Line) {
+impl Watcher<'_> {
+    fn see(&mut self, line: Line) {
         for entry in line.entries {
             match entry {
                 Entry::Call(call) => {
@@ -52,10 +52,6 @@ impl Visitor for Watcher<'_> {
                 Entry::Notification(_) | Entry::Compaction(_) => {}
             }
         }
-    }
-
-    fn wants_result(&self, _call: &str) -> bool {
-        true
     }
 }
 
@@ -76,6 +72,12 @@ impl Mesh<'_> {
         row.transcript.clone().or_else(derived)
     }
 
+    /// The lines in the last `bytes` of its transcript.
+    pub(super) fn recent_lines(&self, row: &Workspace, bytes: u64) -> Vec<Line> {
+        let host = if row.agent.as_deref() == Some("codex") { Host::Codex } else { Host::Claude };
+        self.transcript(row).map(|path| transcript::tail_lines(host, &path, bytes)).unwrap_or_default()
+    }
+
     /// When its transcript last grew.
     pub fn transcript_time(&self, row: &Workspace) -> Option<Millis> {
         Some(super::modified_at(&self.transcript(row)?.metadata().ok()?))
@@ -91,9 +93,7 @@ impl Mesh<'_> {
     pub fn activity(&self, row: &Workspace) -> Activity {
         let fresh_since = super::ago(self.env, self.settings.get(&keys::PARENT_GATE_BUSY_FRESH_MIN), MINUTE);
         let mut watcher = Watcher { env: self.env, fresh_since, is_busy: false, open: Vec::new() };
-        let host = if row.agent.as_deref() == Some("codex") { Host::Codex } else { Host::Claude };
-        let tail = self.transcript(row).and_then(|path| files::read_tail(&path, TAIL_BYTES).ok());
-        transcript::read(host, &tail.unwrap_or_default()[..], &mut watcher).ok();
+        self.recent_lines(row, TAIL_BYTES).into_iter().for_each(|line| watcher.see(line));
         let is_waiting =
             watcher.open.iter().any(|call| call.is_question || call.at.is_some_and(|at| at <= fresh_since));
         Activity {

@@ -53,7 +53,7 @@ pub fn write(shelf: &Shelf, event: &Event, tasks: &Tasks, env: &Env) -> Result<P
 
 fn last_messages(event: &Event) -> VecDeque<String> {
     let mut messages = VecDeque::new();
-    let mut keep = |line: Line| {
+    let keep = |line: Line| {
         for entry in line.entries {
             if let Entry::Prompt(text) = entry
                 && !text.starts_with("<command-name>/compact")
@@ -65,7 +65,7 @@ fn last_messages(event: &Event) -> VecDeque<String> {
     };
     // With no transcript to read, the rest of the snapshot is still worth having.
     let file = event.transcript.as_deref().and_then(|path| files::open_regular(path).ok());
-    file.map(|file| transcript::read(event.host, file, &mut keep));
+    file.map(|file| transcript::read(event.host, file, keep));
     messages
 }
 

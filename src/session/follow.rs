@@ -9,7 +9,7 @@ use super::State;
 use super::intent::Intent;
 use super::ledger::Origin;
 use super::ring::Ring;
-use crate::host::transcript::{self, Entry, Line, Visitor};
+use crate::host::transcript::{self, Entry, Line};
 use crate::host::{Event, Host};
 use crate::os::{Env, Millis, files};
 use crate::text::fingerprint;
@@ -50,12 +50,6 @@ impl Cursors {
     }
 }
 
-impl Cursor {
-    pub fn awaits(&self, call: &str) -> bool {
-        self.pending.iter().any(|(id, _)| id == call)
-    }
-}
-
 /// Folds the lines of one transcript into a state.
 pub struct Replay<'a> {
     pub state: &'a mut State,
@@ -64,17 +58,14 @@ pub struct Replay<'a> {
     pub cursor: &'a mut Cursor,
 }
 
-impl Visitor for Replay<'_> {
-    fn wants_result(&self, call: &str) -> bool {
-        self.cursor.awaits(call)
-    }
-
-    fn line(&mut self, line: Line) {
+impl Replay<'_> {
+    pub fn fold(&mut self, line: &Line) {
         let Self { state, env, agent, cursor } = self;
-        let cwd = line.cwd.or_else(|| cursor.cwd.as_ref().map(PathBuf::from)).unwrap_or_else(|| "/".into());
         // Codex names a directory for the session first, and after that only for commands.
-        cursor.cwd.get_or_insert_with(|| cwd.to_string_lossy().into_owned());
-        for entry in line.entries {
+        let named = || line.cwd.as_ref().map_or("/".into(), |cwd| cwd.to_string_lossy().into_owned());
+        let first = Path::new(cursor.cwd.get_or_insert_with(named));
+        let cwd = line.cwd.as_deref().unwrap_or(first);
+        for entry in &line.entries {
             cursor.clock = line.at.unwrap_or_default().max(cursor.clock + 1);
             let at = cursor.clock;
             if agent.is_none() {
@@ -84,22 +75,22 @@ impl Visitor for Replay<'_> {
                 Entry::Prompt(text) if agent.is_none() => {
                     state.turn.transcribed += 1;
                     state.turn.number = state.turn.number.max(state.turn.transcribed);
-                    state.hear_user(&text, &cwd, at);
+                    state.hear_user(text, cwd, at);
                 }
-                Entry::Notification(ended) => state.notify(&ended, at),
+                Entry::Notification(ended) => state.notify(ended, at),
                 Entry::Call(call) => {
                     state.turn.calls += u32::from(agent.is_none());
                     cursor.pending.take(|(id, _)| *id == call.id);
-                    if let Some(intent) = Intent::of(&call.tool, None, &cwd, env) {
-                        cursor.pending.push((call.id, intent));
+                    if let Some(intent) = Intent::of(&call.tool, None, cwd, env) {
+                        cursor.pending.push((call.id.clone(), intent));
                     }
                 }
                 Entry::Result(id, outcome) => {
-                    if let Some((_, intent)) = cursor.pending.take(|(pending, _)| *pending == id) {
-                        state.finish(&intent, &outcome, &Origin::new(&id, *agent, at));
+                    if let Some((_, intent)) = cursor.pending.take(|(pending, _)| pending == id) {
+                        state.finish(&intent, outcome, &Origin::new(id, *agent, at));
                     }
                 }
-                Entry::Compaction(tokens) if agent.is_none() => state.compact(at, tokens),
+                Entry::Compaction(tokens) if agent.is_none() => state.compact(at, *tokens),
                 Entry::Reply(_)
                     if let Some(compaction) =
                         state.carry.compaction.as_mut().filter(|it| it.at < at && agent.is_none()) =>
@@ -110,9 +101,7 @@ impl Visitor for Replay<'_> {
             }
         }
     }
-}
 
-impl Replay<'_> {
     /// Reads what is new. A file that was replaced or cut is read again from its start, which adds nothing twice.
     fn read_on(&mut self, host: Host, path: &Path) -> std::io::Result<()> {
         let mut file = files::open_regular(path)?;
@@ -131,8 +120,11 @@ impl Replay<'_> {
         }
         let unread = file.metadata()?.len().saturating_sub(self.cursor.offset);
         if unread > 0 {
-            let read = if unread > WORTH_A_THREAD { transcript::read_ahead } else { transcript::read };
-            self.cursor.offset += read(host, &file, self)?;
+            self.cursor.offset += if unread > WORTH_A_THREAD {
+                transcript::read_ahead(host, &file, |line| self.fold(line))?
+            } else {
+                transcript::read(host, &file, |line| self.fold(&line))?
+            };
             self.cursor.anchor = anchor_at(&mut file, self.cursor.offset)?;
         }
         Ok(())

@@ -5,12 +5,11 @@ use anyhow::Result;
 use super::{TAIL_BYTES, last_prompt};
 use crate::checks::{Check, Class, Context, Example, Terms, Verdict};
 use crate::evidence::prose;
-use crate::host::transcript::{self, Entry, Line, Visitor};
+use crate::host::transcript::{self, Entry};
 use crate::host::{Sample, Status, Tool, Trigger};
 use crate::jev::Mode;
 use crate::jev::integrations::SPECULATION;
 use crate::jev::judge::Case;
-use crate::os::files;
 use crate::settings::keys;
 
 const INVENTION: Example =
@@ -55,35 +54,13 @@ fn run(ctx: &Context) -> Result<Verdict> {
         return Ok(Verdict::Pass);
     }
     let claim = ctx.without_lock(|| {
-        let Recent(entries) = Recent::read(ctx);
+        let tail = |path| transcript::tail(ctx.event.host, path, TAIL_BYTES);
+        let entries = ctx.event.transcript.as_deref().map(tail).unwrap_or_default();
         let mut evidence: Vec<_> = entries.iter().rev().filter_map(as_evidence).take(LATEST_PIECES).collect();
         evidence.reverse();
         ctx.jev().unsupported_claim(&Case { reply, request: last_prompt(&entries), evidence: &evidence })
     });
     Ok(claim.as_deref().map_or(Verdict::Pass, block))
-}
-
-/// The end of the transcript, with the results of its calls.
-#[derive(Default)]
-struct Recent(Vec<Entry>);
-
-impl Visitor for Recent {
-    fn line(&mut self, line: Line) {
-        self.0.extend(line.entries);
-    }
-
-    fn wants_result(&self, _call: &str) -> bool {
-        true
-    }
-}
-
-impl Recent {
-    fn read(ctx: &Context) -> Self {
-        let tail = ctx.event.transcript.as_deref().and_then(|path| files::read_tail(path, TAIL_BYTES).ok());
-        let mut recent = Self::default();
-        transcript::read(ctx.event.host, &tail.unwrap_or_default()[..], &mut recent).ok();
-        recent
-    }
 }
 
 fn as_evidence(entry: &Entry) -> Option<String> {

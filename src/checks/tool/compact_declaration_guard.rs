@@ -9,7 +9,7 @@ use memchr::memmem;
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::evidence::prose::{self, Stance};
 use crate::git::GitCommand;
-use crate::host::transcript::{self, Entry, Line};
+use crate::host::transcript::{self, Entry};
 use crate::host::{Sample, Tool, Trigger};
 use crate::os::files;
 use crate::settings::keys;
@@ -58,7 +58,7 @@ fn stands_declared(ctx: &Context, path: &Path) -> bool {
     let Some(first) = first else { return false };
     let start = memchr::memrchr(b'\n', &tail[..first]).map_or(0, |newline| newline + 1);
     let mut entries = Vec::new();
-    transcript::read(ctx.event.host, &tail[start..], &mut |line: Line| entries.extend(line.entries)).ok();
+    transcript::read(ctx.event.host, &tail[start..], |line| entries.extend(line.entries)).ok();
     let this_turn = entries.iter().rev().take_while(|entry| !matches!(entry, Entry::Prompt(_)));
     let mut stances = this_turn.filter_map(|entry| match entry {
         Entry::Reply(text) => prose::compact_stance(text).filter(|stance| *stance != Stance::Advises),

@@ -3,9 +3,9 @@
 use crate::devswarm::Mesh;
 use crate::devswarm::activity::is_work;
 use crate::devswarm::store::Workspace;
-use crate::host::transcript::{self, Entry, Line, Visitor};
-use crate::host::{Host, Tool};
-use crate::os::{Env, MINUTE, Millis, files};
+use crate::host::Tool;
+use crate::host::transcript::{Entry, Line};
+use crate::os::{Env, MINUTE, Millis};
 use crate::session;
 
 const TAIL_BYTES: u64 = 2 << 20;
@@ -31,8 +31,8 @@ struct Turns<'a> {
     open: Vec<String>,
 }
 
-impl Visitor for Turns<'_> {
-    fn line(&mut self, line: Line) {
+impl Turns<'_> {
+    fn see(&mut self, line: Line) {
         let Some(at) = line.at else { return };
         self.worked_at.get_or_insert(at);
         let starts_turn = line.entries.iter().any(|entry| matches!(entry, Entry::Prompt(_)));
@@ -61,10 +61,6 @@ impl Visitor for Turns<'_> {
             }
         }
     }
-
-    fn wants_result(&self, call: &str) -> bool {
-        self.open.iter().any(|open| open == call)
-    }
 }
 
 impl Mesh<'_> {
@@ -79,9 +75,7 @@ impl Mesh<'_> {
             is_pinging: false,
             open: Vec::new(),
         };
-        let host = if row.agent.as_deref() == Some("codex") { Host::Codex } else { Host::Claude };
-        let tail = self.transcript(row).and_then(|path| files::read_tail(&path, TAIL_BYTES).ok());
-        transcript::read(host, &tail.unwrap_or_default()[..], &mut turns).ok();
+        self.recent_lines(row, TAIL_BYTES).into_iter().for_each(|line| turns.see(line));
 
         let is_waiting = || {
             row.session.as_ref().and_then(|id| session::peek(self.env, id)).is_some_and(|it| it.is_waiting())

@@ -20,7 +20,7 @@ pub struct Word<'a> {
 impl Word<'_> {
     /// Whether this is one of the space-separated `words`.
     pub fn is(&self, words: &str) -> bool {
-        if self.text.contains('’') {
+        if !self.text.is_ascii() {
             return is_one_of(&self.text.replace('’', "'"), words);
         }
         is_one_of(self.text, words)

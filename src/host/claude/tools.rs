@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::content::text_of;
+use super::content::{Content, text_of};
 use crate::host::payload::shaped;
 use crate::host::{
     Change, FileEdit, Notification, Occasion, Outcome, Question, Replacement, Spawn, Status, Tool,
@@ -107,13 +107,7 @@ fn replacement(edit: Edit) -> Replacement {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Detail<'a> {
-    #[serde(borrow)]
-    stdout: Option<&'a RawValue>,
-    #[serde(borrow)]
-    stderr: Option<&'a RawValue>,
-    #[serde(borrow)]
-    content: Option<&'a RawValue>,
+pub(super) struct Detail {
     interrupted: bool,
     /// Set when a non-zero exit was taken for an answer, as with `grep`.
     return_code_interpretation: Option<String>,
@@ -129,6 +123,14 @@ pub(super) struct Detail<'a> {
     error: Option<String>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Texts {
+    stdout: Option<Content>,
+    stderr: Option<Content>,
+    content: Option<Content>,
+}
+
 #[derive(Deserialize)]
 struct Created {
     id: Option<String>,
@@ -137,9 +139,11 @@ struct Created {
 /// A call that the client counts as a success, from its payload.
 pub fn success(response: Option<&RawValue>) -> Outcome {
     let detail: Detail = shaped(response).unwrap_or_default();
-    let output = match (detail.stdout, &detail.agent_id) {
-        (Some(_), _) => [text_of(detail.stdout), text_of(detail.stderr)].join("\n"),
-        (None, Some(_)) => text_of(detail.content),
+    let Texts { stdout, stderr, content } = shaped(response).unwrap_or_default();
+    let text = |part: Option<Content>| part.map(Content::into_text).unwrap_or_default();
+    let output = match (stdout, &detail.agent_id) {
+        (Some(stdout), _) => [stdout.into_text(), text(stderr)].join("\n"),
+        (None, Some(_)) => text(content),
         (None, None) => text_of(response),
     };
     success_showing(detail, output)
@@ -166,10 +170,8 @@ pub(super) fn success_showing(detail: Detail, output: String) -> Outcome {
             .or(detail.persisted_output_path)
             .or(detail.output_file)
             .or_else(|| {
-                after("written to: ")
-                    .or_else(|| after("output_file: "))
-                    .filter(|_| status == Status::Running)
-                    .map(Into::into)
+                let named = || after("written to: ").or_else(|| after("output_file: "));
+                (status == Status::Running).then(named)?.map(Into::into)
             }),
         started: task
             .or(detail.agent_id)

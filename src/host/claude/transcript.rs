@@ -76,16 +76,15 @@ pub fn is_noise(line: &[u8]) -> bool {
     line.strip_prefix(b"{\"type\":\"").is_some_and(|rest| !matters(rest))
 }
 
-/// `wants_result` says whether anyone is waiting for the result of a call, which spares decoding the others.
-pub fn read(text: &str, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
+pub fn read(text: &str) -> Option<Line> {
     match serde_json::from_str::<Row<Detail>>(text) {
-        Ok(mut row) => line(row.tool_use_result.take(), row, wants_result),
+        Ok(mut row) => line(row.tool_use_result.take(), row),
         // A result's detail has whatever shape its tool gave it.
-        Err(_) => line(None, serde_json::from_str::<Row<IgnoredAny>>(text).ok()?, wants_result),
+        Err(_) => line(None, serde_json::from_str::<Row<IgnoredAny>>(text).ok()?),
     }
 }
 
-fn line<D>(mut detail: Option<Detail>, row: Row<D>, wants_result: &dyn Fn(&str) -> bool) -> Option<Line> {
+fn line<D>(mut detail: Option<Detail>, row: Row<D>) -> Option<Line> {
     let cwd = row.cwd.as_deref().unwrap_or(Path::new("/"));
     let is_typed = [row.is_meta, row.is_compact_summary, row.is_sidechain].iter().all(|it| *it != Some(true))
         && row.turn_origin.is_none_or(|origin| matches!(origin, "human" | "sdk"));
@@ -101,7 +100,7 @@ fn line<D>(mut detail: Option<Detail>, row: Row<D>, wants_result: &dyn Fn(&str) 
         }
         ("user", "text") => spoken(block.text?),
         ("user", "tool_result") => {
-            let id = block.id.filter(|id| wants_result(id))?;
+            let id = block.id?;
             let shown = block.content.map(Content::into_text).unwrap_or_default();
             let is_error = block.is_error == Some(true);
             Some(Entry::Result(
