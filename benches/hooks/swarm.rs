@@ -10,8 +10,9 @@ use serde_json::json;
 
 pub const APP_DB: &str = "app.db";
 pub const REPOSITORY: &str = "5f0c8a52-7d1e-4b6a-9c33-2e8f41d7a906";
-pub const REGISTRATION: &str = "ah devswarm register-primary; ah devswarm register worker --worktree ../worker
-    ah devswarm plan set worker --scope src --steps \"$(seq -f '%g. Write and test a part of the feature' 8)\"";
+pub const REGISTRATION: &str =
+    "ah devswarm register-primary; ah devswarm register worker --worktree ../worker
+    ah devswarm plan set worker --steps \"$(seq -f '%g. Write and test a part of the feature' 8)\"";
 
 const UNREAD: u32 = 10;
 
@@ -77,6 +78,10 @@ impl Swarm {
         app.execute(
             "INSERT INTO builders (id, repositoryId, worktreePath, builderType) VALUES ('p', ?, ?, 'primary')",
             place,
+        )?;
+        app.execute(
+            "INSERT INTO builders (id, repositoryId, worktreePath) VALUES ('worker', ?, ?)",
+            [Some(REPOSITORY), project.with_file_name("worker").to_str()],
         )?;
         let (each, messages, branches) =
             (numbers(self.workspaces), numbers(self.app_messages), self.workspaces * 2);

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::app::Snapshot;
-use super::store::{self, Durability, Store};
+use super::app::{self, Builder, Snapshot};
+use super::store::{self, Durability, Store, Workspace};
 use super::{Sessions, Worktree, refuse};
 use crate::host::{Host, is_codex_command};
 use crate::os::Env;
@@ -91,6 +91,21 @@ impl<'a> Mesh<'a> {
     /// What the DevSwarm app knows. `None` is no opinion.
     pub fn app(&self) -> Option<&Snapshot> {
         self.app.get_or_init(|| Snapshot::take(self.env)).as_ref()
+    }
+
+    /// Whether we or the app have archived it.
+    pub fn is_archived(&self, row: &Workspace) -> bool {
+        let by_app = || self.app().and_then(|app| app.builder_of(row)).is_some_and(Builder::is_archived);
+        row.archived.is_some() || !row.is_primary && by_app()
+    }
+
+    /// The same, for a caller that asks about no other workspace and so can do without a snapshot.
+    pub fn is_own_archived(&self, row: &Workspace) -> bool {
+        let must_ask = self.app.get().is_none() && row.archived.is_none() && !row.is_primary;
+        must_ask
+            .then(|| app::has_archived(self.env, &row.id))
+            .flatten()
+            .unwrap_or_else(|| self.is_archived(row))
     }
 
     /// Whether `worktree` is the one that the app calls primary or, without the app, the original checkout.

@@ -89,22 +89,15 @@ impl Mesh<'_> {
     pub fn roster(&self) -> Result<Vec<Standing<'_>>> {
         let store = self.store()?;
         let required = self.settings.get(&keys::REQUIRED_GATES);
-        let dormant_since = super::ago(self.env, self.settings.get(&keys::DORMANT_MS), 1);
-        let mut roster: Vec<_> = store.read(|| {
-            store.workspaces()?.into_iter().map(|row| self.standing(row, &required, dormant_since)).collect()
-        })?;
+        let mut roster: Vec<_> = store
+            .read(|| store.workspaces()?.into_iter().map(|row| self.standing(row, &required)).collect())?;
         roster.sort_by_key(|it| {
             (!it.workspace.is_primary, it.builder.and_then(|it| it.rank).unwrap_or(i64::MAX))
         });
         Ok(roster)
     }
 
-    fn standing(
-        &self,
-        workspace: Workspace,
-        required: &[String],
-        dormant_since: Millis,
-    ) -> Result<Standing<'_>> {
+    fn standing(&self, workspace: Workspace, required: &[String]) -> Result<Standing<'_>> {
         let (store, now) = (self.store()?, self.env.now);
         let builder = self.app().and_then(|app| app.builder_of(&workspace));
         let count = self.count(&workspace)?;
@@ -113,14 +106,8 @@ impl Mesh<'_> {
         let is_archive_ready = Gate::all_set(&gates, required);
         let is_archived = self.is_archived(&workspace);
 
-        let mut active_at = workspace.seen_at.max(workspace.reported_at).max(workspace.registered_at);
-        let mut is_dormant = false;
-        if !is_archived && active_at < Some(dormant_since.max(now - QUIET)) {
-            let written_at = self.transcript_time(&workspace);
-            active_at = active_at.max(written_at);
-            let since = if written_at.is_some() { dormant_since } else { dormant_since.min(now - QUIET) };
-            is_dormant = active_at < Some(since) && self.is_session_running(&workspace) != Some(true);
-        }
+        let (active_at, is_dormant) =
+            if is_archived { (None, false) } else { self.last_activity(&workspace) };
         let state = match workspace.verdict {
             _ if is_archived => State::Archived,
             Liveness::Escalated => State::Escalated,
@@ -143,10 +130,18 @@ impl Mesh<'_> {
         })
     }
 
-    /// Whether we or the app have archived it.
-    pub fn is_archived(&self, row: &Workspace) -> bool {
-        let by_app = || self.app().and_then(|app| app.builder_of(row)).is_some_and(Builder::is_archived);
-        row.archived.is_some() || !row.is_primary && by_app()
+    /// When it last showed life, and whether that makes it dormant.
+    pub(super) fn last_activity(&self, row: &Workspace) -> (Option<Millis>, bool) {
+        let (dormant_since, quiet_since) =
+            (super::ago(self.env, self.settings.get(&keys::DORMANT_MS), 1), self.env.now - QUIET);
+        let recorded_at = row.seen_at.max(row.reported_at).max(row.registered_at);
+        if recorded_at >= Some(dormant_since.max(quiet_since)) {
+            return (recorded_at, false);
+        }
+        let written_at = self.transcript_time(row);
+        let since = if written_at.is_some() { dormant_since } else { dormant_since.min(quiet_since) };
+        let active_at = recorded_at.max(written_at);
+        (active_at, active_at < Some(since) && self.is_session_running(row) != Some(true))
     }
 
     pub fn has_open_child(&self) -> Result<bool> {

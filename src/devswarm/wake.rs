@@ -161,7 +161,7 @@ impl Mesh<'_> {
 
     /// Why `row` needs no monitor, if it does not.
     pub fn watch_skip(&self, row: &Workspace) -> Result<Option<Watcher>> {
-        if self.is_archived(row) {
+        if self.is_own_archived(row) {
             return Ok(Some(Watcher::ArchivedSkip));
         }
         let is_alone =

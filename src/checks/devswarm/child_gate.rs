@@ -35,7 +35,7 @@ fn run(ctx: &Context, presence: &Presence) -> Result<Verdict> {
         .row
         .clone()
         .map_or_else(|| presence.attend(ctx.event.transcript.as_deref()).map(|it| it.0), Ok)?;
-    if mesh.is_archived(&row) && ctx.settings().get(&keys::ARCHIVED_CHILD_STOP) {
+    if mesh.is_own_archived(&row) && ctx.settings().get(&keys::ARCHIVED_CHILD_STOP) {
         return Ok(Verdict::Pass);
     }
     let mail = gate::own_mail(mesh, &row)?.or_else(|| native_mail(ctx, mesh, &row));

@@ -28,10 +28,8 @@ pub static CHECK: Check = Check {
 fn run(ctx: &Context, presence: &Presence) -> Result<Verdict> {
     let (mesh, (row, _)) = (&presence.mesh, presence.attend(ctx.event.transcript.as_deref())?);
     let mut lines = Vec::new();
-    if mesh.is_archived(&row)
-        && ctx.settings().get(&keys::ARCHIVED_CHILD_STOP)
-        && ctx.state().is_news(CHECK.name)
-    {
+    let is_archived = mesh.is_own_archived(&row);
+    if is_archived && ctx.settings().get(&keys::ARCHIVED_CHILD_STOP) && ctx.state().is_news(CHECK.name) {
         let cron =
             if ctx.event.host == Host::Claude { ", delete your mailbox job with CronDelete" } else { "" };
         lines.push(format!("this workspace has been archived. write a handover{cron}, and stop."));
@@ -47,15 +45,14 @@ fn run(ctx: &Context, presence: &Presence) -> Result<Verdict> {
                 .to_owned(),
         );
     }
-    lines.extend(plan_note(ctx, mesh, &row)?);
+    if !is_archived && ctx.settings().get(&keys::PLAN_TRACKING) {
+        lines.extend(plan_note(ctx, mesh, &row)?);
+    }
     Ok(advice(&lines))
 }
 
 /// How to report on a plan, or to write one, said once in a session.
 fn plan_note(ctx: &Context, mesh: &Mesh, row: &Workspace) -> Result<Option<String>> {
-    if !ctx.settings().get(&keys::PLAN_TRACKING) || mesh.is_archived(row) {
-        return Ok(None);
-    }
     let note = match Plan::of(mesh.store()?, row)? {
         Some(_) if ctx.state().is_news("devswarm: plan") => {
             "your plan is tracked (`RUN plan show`). report each step with `RUN heartbeat --step N --status \

@@ -42,7 +42,7 @@ fn greet(ctx: &Context, presence: &Presence) -> Result<Verdict> {
             seat::holder(Some(&row))
         )]));
     }
-    if mesh.is_archived(&row) {
+    if mesh.is_own_archived(&row) {
         return Ok(advice(&[format!(
             "this workspace, {id}, is archived. take on no new work, and schedule nothing."
         )]));

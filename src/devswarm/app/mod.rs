@@ -115,6 +115,11 @@ pub fn database_path(env: &Env) -> Option<PathBuf> {
     }
 }
 
+/// Whether the app has archived the builder with this id, which takes no snapshot. `None` if it knows of none.
+pub fn has_archived(env: &Env, id: &str) -> Option<bool> {
+    Some(read::lone_builder(&database_path(env)?, id)?.is_archived())
+}
+
 /// The app's version, as it last reported it to its crash reporter.
 pub fn version(env: &Env) -> Option<semver::Version> {
     #[derive(Default, Deserialize)]

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags, Row};
+use rusqlite::{Connection, OpenFlags, Params, Row};
 use serde::Deserialize;
 
 use super::{Builder, PullRequest, Repository, Snapshot, Terminal};
@@ -86,6 +86,13 @@ impl Database {
         Some(Self { db, missing: Vec::new() })
     }
 
+    fn is_usable(&self) -> bool {
+        !self
+            .missing
+            .iter()
+            .any(|name| matches!(name.as_str(), "builders" | "builders.id" | "builders.isActive"))
+    }
+
     /// The capability gate: what to select for each column, with `NULL` for one that this version lacks.
     fn selection(&mut self, (table, columns): Table) -> Option<Vec<String>> {
         let mut query = self.db.prepare(&format!("PRAGMA table_info({table})")).ok()?;
@@ -107,14 +114,27 @@ impl Database {
     }
 
     /// `None` if the table cannot be read to its end. One that does not exist has no rows.
-    fn each(&mut self, table: Table, mut visit: impl FnMut(&Fields)) -> Option<()> {
+    fn each(&mut self, table: Table, visit: impl FnMut(&Fields)) -> Option<()> {
+        self.each_where(table, "true", [], visit)
+    }
+
+    fn each_where(
+        &mut self,
+        table: Table,
+        condition: &str,
+        params: impl Params,
+        mut visit: impl FnMut(&Fields),
+    ) -> Option<()> {
         let selection = self.selection(table)?;
         if selection.is_empty() {
             return Some(());
         }
         let columns: Vec<_> = table.1.split_ascii_whitespace().collect();
-        let mut query = self.db.prepare(&format!("SELECT {} FROM {}", selection.join(", "), table.0)).ok()?;
-        let mut rows = query.query([]).ok()?;
+        let mut query = self
+            .db
+            .prepare(&format!("SELECT {} FROM {} WHERE {condition}", selection.join(", "), table.0))
+            .ok()?;
+        let mut rows = query.query(params).ok()?;
         while let Some(row) = rows.next().ok()? {
             visit(&Fields { row, columns: &columns });
         }
@@ -168,9 +188,14 @@ pub(super) fn snapshot(path: &Path) -> Option<Snapshot> {
     snapshot.builders.sort_unstable_by(|a, b| a.id.cmp(&b.id));
 
     db.selection(MESSAGES)?;
-    let is_essential =
-        |name: &String| matches!(name.as_str(), "builders" | "builders.id" | "builders.isActive");
-    (!db.missing.iter().any(is_essential)).then_some(Snapshot { missing: db.missing, ..snapshot })
+    db.is_usable().then_some(Snapshot { missing: db.missing, ..snapshot })
+}
+
+/// One builder, without its terminal and its pull request.
+pub(super) fn lone_builder(path: &Path, id: &str) -> Option<Builder> {
+    let (mut db, mut found) = (Database::open(path)?, None);
+    db.each_where(BUILDERS, "id = ?", [id], |it| found = Some(builder(it)))?;
+    found.filter(|_| db.is_usable())
 }
 
 fn builder(it: &Fields) -> Builder {

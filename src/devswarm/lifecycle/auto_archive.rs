@@ -151,7 +151,9 @@ impl Mesh<'_> {
             return Ok(Reach::Whole);
         }
         let mut attempts = 0;
-        self.each_child("auto-archive", budget, |row| {
+        let mut gated = self.store()?.gated()?;
+        gated.retain(|row| !row.is_primary && !self.is_archived(row));
+        self.each_of(gated, "auto-archive", budget, |row| {
             // The gates come first, since the other facts cost calls of git.
             let is_due = attempts < most
                 && self.is_done(&self.store()?.gates(row.key)?)

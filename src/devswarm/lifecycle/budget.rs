@@ -33,16 +33,16 @@ pub enum Reach {
 }
 
 impl Mesh<'_> {
-    /// Visits the open children, from the one at which `work` last ran out of time. It always visits one.
-    pub(super) fn each_child(
+    /// Visits `rows`, from the one at which `work` last ran out of time. It always visits one.
+    pub(super) fn each_of(
         &self,
+        mut rows: Vec<Workspace>,
         work: &str,
         budget: Budget,
         mut visit: impl FnMut(&Workspace) -> Result<()>,
     ) -> Result<Reach> {
         let note = format!("resume:{work}");
         let first: Key = self.store()?.note(EVERYONE, &note)?;
-        let mut rows = self.open_children()?;
         rows.sort_by_key(|row| row.key);
         let (mut next, mut failure) = (0, None);
         for (visited, row) in rows.iter().filter(|row| row.key >= first).enumerate() {

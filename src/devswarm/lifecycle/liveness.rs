@@ -47,7 +47,7 @@ impl Mesh<'_> {
     pub(super) fn judge_children(&self, budget: Budget, changed: &mut Vec<Judgement>) -> Result<Reach> {
         let listing = self.trusted_listing()?;
         let settled_before = ago(self.env, self.settings.get(&keys::POST_SPAWN_GRACE_SEC), SECOND);
-        self.each_child("liveness", budget, |row| {
+        self.each_of(self.open_children()?, "liveness", budget, |row| {
             self.label_blocker(row)?;
             let is_silenced = listing.as_ref().is_some_and(|listing| self.is_unlisted(listing, row));
             let is_alive = is_silenced || row.heartbeat_at > Some(self.env.now - HEARTBEAT_LIFE);

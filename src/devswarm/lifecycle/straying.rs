@@ -9,7 +9,7 @@ use super::opinions::{IN_CIRCLES, Opinions};
 use super::plan::Plan;
 use crate::devswarm::send::{Address, Letter, LetterKind, Sent};
 use crate::devswarm::store::lifecycle::{Event, Signal};
-use crate::devswarm::store::{Durability, EVERYONE, Liveness, Urgency, Workspace};
+use crate::devswarm::store::{Durability, EVERYONE, Gate, Liveness, Urgency, Workspace};
 use crate::devswarm::{Mesh, ago};
 use crate::os::MINUTE;
 use crate::settings::keys;
@@ -58,12 +58,12 @@ impl Mesh<'_> {
         if !self.settings.get(&keys::PLAN_TRACKING) {
             return Ok(Reach::Whole);
         }
-        let (roster, mut reviews) = (std::cell::OnceCell::new(), Vec::new());
-        let reach = self.each_child("straying", budget, |row| {
-            let Some(before) = Plan::of(self.store()?, row)? else { return Ok(()) };
-            let standings = roster.get_or_init(|| self.roster().unwrap_or_default());
-            let is_watched =
-                standings.iter().any(|it| it.workspace.key == row.key && !it.is_dormant && !it.is_done());
+        let (store, mut reviews) = (self.store()?, Vec::new());
+        let revision = store.revision()?;
+        let reach = self.each_of(self.open_children()?, "straying", budget, |row| {
+            let Some(before) = Plan::of(store, row)? else { return Ok(()) };
+            let (_, is_dormant) = self.last_activity(row);
+            let is_watched = !is_dormant && !Gate::all_set(&store.gates(row.key)?, &["done"]);
             let mut after = before.clone();
             let (mut signs, was_followed) = self.look_for_signs(row, &mut after, is_watched)?;
             after.opinions =
@@ -81,7 +81,7 @@ impl Mesh<'_> {
             Ok(())
         });
         if !reviews.is_empty() {
-            *news = self.keep(&reviews)?;
+            *news = self.keep(&reviews, revision)?;
         }
         reach
     }
@@ -165,11 +165,13 @@ impl Mesh<'_> {
         }
     }
 
-    fn keep(&self, reviews: &[Review]) -> Result<Vec<News>> {
+    /// `revision` is the store's from before the plans were read.
+    fn keep(&self, reviews: &[Review], revision: i64) -> Result<Vec<News>> {
         self.write_as(Durability::Lazy, |store| {
             let (mut news, now) = (Vec::new(), self.env.now);
+            let is_contested = store.revision()? != revision;
             for Review { row, before, after, was_followed } in reviews {
-                if Plan::of(store, row)?.as_ref() != Some(before) {
+                if is_contested && Plan::of(store, row)?.as_ref() != Some(before) {
                     continue;
                 }
                 after.save(store, row, now)?;

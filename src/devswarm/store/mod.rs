@@ -177,6 +177,11 @@ impl Store {
         Ok((outcome, self.db.total_changes() != before))
     }
 
+    /// A number that changes whenever another connection has changed the store.
+    pub fn revision(&self) -> Result<i64> {
+        self.number("PRAGMA data_version", [])
+    }
+
     pub fn is_in_transaction(&self) -> bool {
         !self.db.is_autocommit()
     }

@@ -175,6 +175,14 @@ impl Store {
         self.workspaces_where("registered_at NOTNULL", [])
     }
 
+    /// Those of them that have any gate set.
+    pub fn gated(&self) -> Result<Vec<Workspace>> {
+        self.workspaces_where(
+            "registered_at NOTNULL AND key IN (SELECT workspace FROM gates WHERE is_set)",
+            [],
+        )
+    }
+
     /// Mailboxes that belong to no worktree.
     pub fn orphans(&self) -> Result<Vec<Workspace>> {
         self.workspaces_where("mesh_id ISNULL", [])
