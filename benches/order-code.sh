@@ -38,5 +38,6 @@ section turn 'PostToolUse ls' 'test run (' 'Use edit' Failure 'SessionStart (' '
 section stop '1 MB (' 'a report (' 'unsupported' Subagent
 section source '60-line' 'Python file (' spawn
 section mailbox "'s PostToolUse" '100 messages' tick
+section daemon daemon
 section mesh 'prompt, 20 ' "child's prompt" "'s Stop" heartbeat
-section lifecycle daemon sweep
+section lifecycle sweep 'app sync'

@@ -52,6 +52,8 @@ fn main() -> Result<()> {
     }
     let binary = options.binary.canonicalize();
     let binary = binary.with_context(|| format!("cannot find {}", options.binary.display()))?;
+    #[cfg(target_os = "linux")]
+    evict(&binary)?;
 
     let filter = options.filter.unwrap_or_default().to_lowercase();
     let is_chosen = |name: &str| name.to_lowercase().contains(&filter);
@@ -72,4 +74,12 @@ fn main() -> Result<()> {
     }
     println!("\nTargets missed: {}. They are for the static build.", report.misses);
     Ok(())
+}
+
+/// Linux can cache a freshly written file in pieces of 2 MB, and counts a whole piece as resident once a process touches it.
+#[cfg(target_os = "linux")]
+fn evict(binary: &std::path::Path) -> Result<()> {
+    let file = std::fs::File::open(binary)?;
+    file.sync_all()?;
+    Ok(rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed)?)
 }

@@ -5,6 +5,7 @@ use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use anyhow::Result;
 
 use super::{Check, Verdict};
+use crate::devswarm::{self, Mesh, Role};
 use crate::git::Aliases;
 use crate::host::Event;
 use crate::host::transcript::{self, Entry};
@@ -17,7 +18,8 @@ use crate::shell::{self, Script};
 pub struct Context<'a> {
     pub event: &'a Event,
     pub env: &'a Env,
-    settings: OnceCell<Settings<'a>>,
+    settings: &'a Settings<'a>,
+    mesh: OnceCell<Option<Mesh<'a>>>,
     skips: OnceCell<Skips>,
     script: OnceCell<Script>,
     project: OnceCell<Project>,
@@ -27,11 +29,12 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(event: &'a Event, env: &'a Env) -> Self {
+    pub fn new(event: &'a Event, env: &'a Env, settings: &'a Settings<'a>) -> Self {
         Self {
             event,
             env,
-            settings: OnceCell::new(),
+            settings,
+            mesh: OnceCell::new(),
             skips: OnceCell::new(),
             script: OnceCell::new(),
             project: OnceCell::new(),
@@ -42,7 +45,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn settings(&self) -> &Settings<'a> {
-        self.settings.get_or_init(|| Settings::load(self.env))
+        self.settings
     }
 
     pub fn is_on(&self, check: &Check) -> bool {
@@ -64,8 +67,13 @@ impl<'a> Context<'a> {
     }
 
     /// `None` outside DevSwarm.
-    pub fn devswarm_role(&self) -> Option<crate::devswarm::Role> {
-        crate::devswarm::role(self.env, self.settings(), self.event.host, &self.event.cwd)
+    pub fn mesh(&self) -> Option<&Mesh<'a>> {
+        self.mesh.get_or_init(|| Mesh::of_event(self.event, self.env, self.settings)).as_ref()
+    }
+
+    /// `None` outside DevSwarm.
+    pub fn devswarm_role(&self) -> Option<Role> {
+        devswarm::role(self.env, self.settings(), self.event.host, &self.event.cwd)
     }
 
     pub fn project(&self) -> Project {

@@ -11,6 +11,7 @@ use crate::checks::{Context, Verdict};
 use crate::hook::{self, Finding};
 use crate::host::{self, Host, Sample};
 use crate::os::Env;
+use crate::settings::Settings;
 use crate::shell::{Invocation, Word};
 use crate::text::excerpt;
 
@@ -62,7 +63,8 @@ impl Explain {
         event.agent = matches!(self.role, Role::Subagent).then(|| "explain".to_owned());
         event.is_named_agent = matches!(self.role, Role::Unknown);
         let env = env.clone().with("CLAUDE_CODE_ENTRYPOINT", "cli");
-        let ctx = Context::new(&event, &env);
+        let settings = Settings::load(&env);
+        let ctx = Context::new(&event, &env, &settings);
 
         let said: Vec<_> = hook::judge(&ctx, &[]).iter().map(|finding| Said::of(&ctx, finding)).collect();
         let blocker = said.iter().find(|it| it.verdict == "block");

@@ -13,7 +13,7 @@ use crate::settings::Settings;
 
 /// The workspace of a hook's session.
 pub struct Presence<'a> {
-    pub mesh: Mesh<'a>,
+    pub mesh: &'a Mesh<'a>,
     /// The id that it has, or would register under.
     pub id: String,
     /// `None` until it has registered.
@@ -21,25 +21,29 @@ pub struct Presence<'a> {
     host: Host,
 }
 
-impl<'a> Presence<'a> {
-    /// The mesh of a session that may have `role`. It opens no database.
-    pub fn mesh_for(event: &Event, env: &'a Env, settings: &'a Settings<'a>, role: Role) -> Option<Mesh<'a>> {
-        if !super::is_active(env, settings) {
-            return None;
-        }
-        let is_told_child = is_told_child(event, env);
-        let here = home_worktree(event, env, is_told_child)?;
-        let is_surely_primary = event.host == Host::Claude && !is_told_child && here.is_main();
-        if if role == Role::Primary { is_told_child } else { is_surely_primary } {
-            return None;
-        }
-        let mut mesh = Mesh::at(env, settings, here);
+impl<'a> Mesh<'a> {
+    /// The mesh of a hook's session, or `None` outside DevSwarm. It opens no database.
+    pub fn of_event(event: &Event, env: &'a Env, settings: &'a Settings<'a>) -> Option<Self> {
+        let here = super::is_active(env, settings).then(|| home_worktree(event, env))??;
+        let mut mesh = Self::at(env, settings, here);
         mesh.session.clone_from(&event.session);
         Some(mesh)
     }
 
+    /// Whether the session may have `role`, as far as can be told without a database.
+    pub fn allows(&self, event: &Event, role: Role) -> bool {
+        match (role, is_told_child(event, self.env)) {
+            (Role::Primary, is_told_child) => !is_told_child,
+            (Role::Child, is_told_child) => {
+                is_told_child || event.host != Host::Claude || !self.here.is_main()
+            }
+        }
+    }
+}
+
+impl<'a> Presence<'a> {
     /// `None` if the session turns out to have another role.
-    pub fn of(event: &Event, mesh: Mesh<'a>, role: Role) -> Result<Option<Self>> {
+    pub fn of(event: &Event, mesh: &'a Mesh<'a>, role: Role) -> Result<Option<Self>> {
         let caller = mesh.caller()?;
         let id = mesh.own_name(&caller, event.host == Host::Claude)?;
         let is_primary = caller.is_primary && (id == caller.label || !is_told_child(event, mesh.env));
@@ -89,10 +93,10 @@ fn is_told_child(event: &Event, env: &Env) -> bool {
 }
 
 /// Claude Code's `cwd` follows the model's `cd`, and a visit to another worktree must not move the session there.
-fn home_worktree(event: &Event, env: &Env, is_child: bool) -> Option<Worktree> {
+fn home_worktree(event: &Event, env: &Env) -> Option<Worktree> {
     let started = event.host.started_in(env).and_then(Worktree::around);
     match started {
-        Some(started) if started.is_main() != is_child => Some(started),
+        Some(started) if started.is_main() != is_told_child(event, env) => Some(started),
         _ => Worktree::around(&event.cwd).or(started),
     }
 }

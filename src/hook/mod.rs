@@ -18,6 +18,7 @@ use crate::checks::{self, Check, Context, Verdict};
 use crate::host::{self, Host, MAX_PAYLOAD_BYTES, Occasion, Response, Trigger};
 use crate::os::Env;
 use crate::session;
+use crate::settings::Settings;
 use crate::text::excerpt;
 
 /// A client discards every verdict after 60 seconds.
@@ -73,7 +74,8 @@ fn respond(options: &Options, input: impl Read, env: &Env) -> Result<Response> {
     let event = host::decode(&payload, options.host)?;
     drop(payload);
 
-    let ctx = Context::new(&event, env);
+    let settings = Settings::load(env);
+    let ctx = Context::new(&event, env, &settings);
     let recorded = surviving_panic(|| {
         ctx.record();
         Ok(())

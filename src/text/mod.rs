@@ -77,7 +77,13 @@ pub fn snake_case(name: &str) -> String {
 /// Whether `word` is one of the space-separated `words`. Tables written this way need no relocations, which
 /// every start of the binary would pay for.
 pub fn is_one_of(word: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|known| known == word)
+    let (word, words) = (word.as_bytes(), words.as_bytes());
+    let is_edge = |at: Option<usize>| at.and_then(|at| words.get(at)).is_none_or(u8::is_ascii_whitespace);
+    let is_at = |at: usize| {
+        is_edge(at.checked_sub(1)) && is_edge(Some(at + word.len())) && words[at..].starts_with(word)
+    };
+    word.first().is_some_and(|&first| memchr::memchr_iter(first, words).any(is_at))
+        && !word.iter().any(u8::is_ascii_whitespace)
 }
 
 /// A short, stable stand-in for `text` (FNV-1a), to recognise it again without storing it.
@@ -92,6 +98,13 @@ pub fn fingerprint(text: &str) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_whole_word_is_one_of_a_list() {
+        let is_listed = |word: &&str| is_one_of(word, "run runs\n  é a");
+        let tried = ["run", "runs", "é", "a", "", "ru", "uns", "run runs", " a", "ab"];
+        assert_eq!(tried.into_iter().filter(is_listed).collect::<Vec<_>>(), tried[..4]);
+    }
 
     #[test]
     fn an_excerpt_is_one_short_harmless_line() {

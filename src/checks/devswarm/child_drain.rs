@@ -34,10 +34,10 @@ fn run(ctx: &Context) -> Result<Verdict> {
     if !mesh.store()?.may_have_unread_on(&mesh.here.mesh_id)? {
         return Ok(Verdict::Pass);
     }
-    let Some(Presence { mesh, row: Some(row), .. }) = Presence::of(ctx.event, mesh, Role::Child)? else {
+    let Some(Presence { row: Some(row), .. }) = Presence::of(ctx.event, mesh, Role::Child)? else {
         return Ok(Verdict::Pass);
     };
-    Ok(advice(notice(ctx, &mesh, &row, mesh.count(&row)?, false)?.as_slice()))
+    Ok(advice(notice(ctx, mesh, &row, mesh.count(&row)?, false)?.as_slice()))
 }
 
 /// The line about unread mail. Unless `is_new_turn`, the same count is repeated only after a while.

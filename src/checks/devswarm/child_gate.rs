@@ -29,7 +29,7 @@ pub static CHECK: Check = Check {
 };
 
 fn run(ctx: &Context, presence: &Presence) -> Result<Verdict> {
-    let mesh = &presence.mesh;
+    let mesh = presence.mesh;
     // The remedies need a row.
     let row = presence
         .row

@@ -26,7 +26,7 @@ pub static CHECK: Check = Check {
 };
 
 fn run(ctx: &Context, presence: &Presence) -> Result<Verdict> {
-    let (mesh, (row, _)) = (&presence.mesh, presence.attend(ctx.event.transcript.as_deref())?);
+    let (mesh, (row, _)) = (presence.mesh, presence.attend(ctx.event.transcript.as_deref())?);
     let mut lines = Vec::new();
     let is_archived = mesh.is_own_archived(&row);
     if is_archived && ctx.settings().get(&keys::ARCHIVED_CHILD_STOP) && ctx.state().is_news(CHECK.name) {

@@ -33,7 +33,7 @@ pub static CHECK: Check = Check {
 };
 
 fn run(ctx: &Context, presence: &Presence) -> Result<Verdict> {
-    let (mesh, threshold) = (&presence.mesh, ctx.settings().get(&keys::INLINE_WORK_NUDGE_THRESHOLD));
+    let (mesh, threshold) = (presence.mesh, ctx.settings().get(&keys::INLINE_WORK_NUDGE_THRESHOLD));
     let (session, earlier): (Option<String>, u64) = mesh.store()?.note(EVERYONE, NOTE)?;
     let edits = if session == mesh.session { earlier + 1 } else { 1 };
     if edits <= threshold {

@@ -56,8 +56,8 @@ fn is_active(ctx: &Context) -> bool {
 }
 
 /// The session's mesh, if this is its main thread and it may have this role.
-fn mesh_for<'a>(ctx: &'a Context, role: Role) -> Option<Mesh<'a>> {
-    ctx.event.agent.is_none().then(|| Presence::mesh_for(ctx.event, ctx.env, ctx.settings(), role))?
+fn mesh_for<'a>(ctx: &'a Context, role: Role) -> Option<&'a Mesh<'a>> {
+    ctx.event.agent.is_none().then(|| ctx.mesh())?.filter(|mesh| mesh.allows(ctx.event, role))
 }
 
 /// The session's workspace, if it has this role.

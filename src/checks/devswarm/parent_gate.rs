@@ -36,7 +36,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
     let Some(presence) = presence(ctx, Role::Primary)?.filter(|it| !it.is_unseated()) else {
         return Ok(Verdict::Pass);
     };
-    let (mesh, mut causes, mut notes) = (&presence.mesh, Vec::new(), Vec::new());
+    let (mesh, mut causes, mut notes) = (presence.mesh, Vec::new(), Vec::new());
     if let Some(row) = &presence.row {
         match gate::own_mail(mesh, row)? {
             Some(unread) => causes.push(unread),

@@ -33,7 +33,7 @@ pub static CHECK: Check = Check {
 };
 
 fn run(ctx: &Context, presence: &Presence) -> Result<Verdict> {
-    let (mesh, (row, seat)) = (&presence.mesh, presence.attend(ctx.event.transcript.as_deref())?);
+    let (mesh, (row, seat)) = (presence.mesh, presence.attend(ctx.event.transcript.as_deref())?);
     if seat == Seat::Conflict {
         return Ok(Verdict::Pass);
     }

@@ -33,7 +33,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
 
 fn greet(ctx: &Context, presence: &Presence) -> Result<Verdict> {
     let (row, seat) = presence.attend(ctx.event.transcript.as_deref())?;
-    let (mesh, id) = (&presence.mesh, &row.id);
+    let (mesh, id) = (presence.mesh, &row.id);
     let run = mesh.launcher();
     if seat == Seat::Conflict {
         return Ok(advice(&[format!(

@@ -105,7 +105,8 @@ fn drop_supported(sought: &mut Vec<Sought>, transcript: &Path, window: u64, repl
     let reply = memmem::Finder::new(quoted.trim_matches('"'));
     let mut is_past_reply = false;
     lines::visit_blocks(source, usize::try_from(window)?, |block| {
-        if !is_past_reply && !sought.is_empty() {
+        // The reply bears itself out, so it need only be looked for where something was found.
+        if !is_past_reply && sought.iter().any(|it| it.is_in(block)) {
             let start = reply.find(block);
             sought.retain(|it| !it.is_in(&block[..start.unwrap_or(block.len())]));
             is_past_reply = start.is_some();
