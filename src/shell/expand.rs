@@ -23,6 +23,8 @@ const BRACES: [(char, char); 3] = [('{', OPEN), (',', COMMA), ('}', CLOSE)];
 const GLOBS: [(char, char); 4] =
     [('*', '\u{10FFF5}'), ('?', '\u{10FFF6}'), ('[', '\u{10FFF7}'), (']', '\u{10FFF8}')];
 const MAX_BRACE_WORDS: usize = 256;
+/// Nested lists give the same few words in very many ways.
+const MAX_BRACE_STEPS: usize = 4 * MAX_BRACE_WORDS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Quoting {
@@ -60,11 +62,15 @@ fn finish(field: &str) -> Word {
 fn expand_braces(flat: String) -> Vec<String> {
     let mut pending = vec![flat];
     let mut words = Vec::new();
+    let mut steps = 0;
     while let Some(word) = pending.pop() {
+        steps += 1;
         let list = word.find(CLOSE).and_then(|close| Some((word[..close].rfind(OPEN)?, close)));
         match list.map(|(open, close)| (open, &word[open + OPEN.len_utf8()..close], close + CLOSE.len_utf8()))
         {
-            Some(_) if words.len() + pending.len() > MAX_BRACE_WORDS => words.push(Gap::Unknown.into()),
+            Some(_) if words.len() + pending.len() > MAX_BRACE_WORDS || steps > MAX_BRACE_STEPS => {
+                words.push(Gap::Unknown.into());
+            }
             Some((open, items, end)) if items.contains(COMMA) => {
                 pending.extend(items.rsplit(COMMA).map(|item| [&word[..open], item, &word[end..]].concat()));
             }
@@ -78,12 +84,14 @@ fn expand_braces(flat: String) -> Vec<String> {
     words
 }
 
-/// The items of `{1..3}`.
+/// The items of `{1..3}` or `{3..1}`.
 fn counted(range: &str) -> Option<Vec<String>> {
     let (first, last) = range.split_once("..")?;
-    let width = if first.starts_with('0') { first.len() } else { 0 };
-    let numbers = first.parse::<u32>().ok()?..=last.parse().ok()?;
-    Some(numbers.take(MAX_BRACE_WORDS).map(|number| format!("{number:0width$}")).collect())
+    let width = usize::from(u8::try_from(if first.starts_with('0') { first.len() } else { 0 }).ok()?);
+    let (first, last) = (first.parse::<u32>().ok()?, last.parse::<u32>().ok()?);
+    let steps = (0..=first.abs_diff(last)).take(MAX_BRACE_WORDS);
+    let numbers = steps.map(|step| if first <= last { first + step } else { first - step });
+    Some(numbers.map(|number| format!("{number:0width$}")).collect())
 }
 
 /// The command between backticks, if it holds the escapes that the shell removes first and the parser does not.

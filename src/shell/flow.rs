@@ -126,7 +126,8 @@ impl Walker<'_> {
             CompoundCommand::Subshell(body) => return self.subshell(|walker| walker.sequence(body, frame)),
             CompoundCommand::BraceGroup(body) => return self.sequence(body, frame),
             CompoundCommand::Time(time) => {
-                return time.command.iter().map(|it| self.statement(it, frame)).collect();
+                return self
+                    .nested(|walker| time.command.iter().map(|it| walker.statement(it, frame)).collect());
             }
             CompoundCommand::Conditional(test) => {
                 let start = self.started();

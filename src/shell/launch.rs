@@ -65,6 +65,11 @@ impl Walker<'_> {
 
     /// Walks the `body` of the function or alias that `words` call.
     fn call(&mut self, words: Vec<Word>, body: impl FnOnce(&mut Self) -> String) -> String {
+        // A body without braces is no sequence, and so adds no depth of its own.
+        if self.running_functions.len() > MAX_DEPTH {
+            self.script.past_limit = Some(Limit::Depth);
+            return String::new();
+        }
         self.running_functions.push(words[0].text.clone());
         let (parameters, shadowed) = (self.scope.parameters.replace(words.into()), self.scope.shadowed.len());
         let printed = body(self);

@@ -1,9 +1,15 @@
 //! Text to syntax tree.
 
+use std::panic;
+
 use shuck_ast::StmtSeq;
 use shuck_parser::parser::{ParseResult, Parser, ShellDialect, ShellProfile};
 
 use super::MAX_DEPTH;
+
+// The parser does not limit these two itself.
+const MAX_OPEN_BRACES: usize = 256;
+const MAX_CHAIN_LINKS: usize = 128;
 
 pub enum Parsed {
     Whole(StmtSeq),
@@ -11,8 +17,51 @@ pub enum Parsed {
     TooDeep,
 }
 
-/// Parses as bash, and failing that as zsh, which is the shell of most macOS users.
+/// Parses as much of `text` as the parser can take.
 pub fn parse(text: &str) -> Parsed {
+    let head = before_long_chain(before_deep_braces(text));
+    // After an escaped backtick the parser can lose its place, and cut a character in two.
+    match panic::catch_unwind(|| parse_either(head)) {
+        Ok(Parsed::Whole(body)) if head.len() < text.len() => Parsed::Partial(body),
+        Ok(parsed) => parsed,
+        Err(_) => Parsed::Partial(parse_as("", ShellDialect::Bash).file.body),
+    }
+}
+
+/// The parser searches the rest of a word for the partner of each open brace, which takes quadratic time.
+fn before_deep_braces(text: &str) -> &str {
+    let mut depth = 0_usize;
+    let mut braces = memchr::memchr2_iter(b'{', b'}', text.as_bytes());
+    let too_deep = braces.find(|&at| {
+        depth = if text.as_bytes()[at] == b'{' { depth + 1 } else { depth.saturating_sub(1) };
+        depth > MAX_OPEN_BRACES
+    });
+    &text[..too_deep.unwrap_or(text.len())]
+}
+
+/// The parser recurses at each word that takes a command, as in `time time …` or `f() a | f() a | …`, until the
+/// stack overflows.
+fn before_long_chain(text: &str) -> &str {
+    if text.len() < 3 * MAX_CHAIN_LINKS {
+        return text;
+    }
+    let (mut links, mut words_since, mut end) = (0, 0, 0);
+    for piece in text.split_inclusive(|c: char| c.is_ascii_whitespace() || c == '|') {
+        let word = piece.trim_ascii_end().trim_end_matches('|');
+        let definitions = word.as_bytes().windows(2).filter(|pair| pair == b"()").count();
+        let added = definitions + usize::from(matches!(word, "time" | "coproc" | "function"));
+        words_since = if added > 0 { 0 } else { words_since + usize::from(!word.is_empty()) };
+        links = if words_since > 1 || word.ends_with(';') { 0 } else { links + added };
+        if links > MAX_CHAIN_LINKS {
+            break;
+        }
+        end += piece.len();
+    }
+    &text[..end]
+}
+
+/// Parses as bash, and failing that as zsh, which is the shell of most macOS users.
+fn parse_either(text: &str) -> Parsed {
     let bash = parse_as(text, ShellDialect::Bash);
     if bash.is_ok() {
         return Parsed::Whole(bash.file.body);

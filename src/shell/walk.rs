@@ -151,12 +151,23 @@ impl<'a> Walker<'a> {
         result
     }
 
-    pub fn sequence(&mut self, body: &StmtSeq, frame: &Frame) -> String {
+    /// Takes a step one level deeper, unless that is past the limit.
+    pub fn nested(&mut self, walk: impl FnOnce(&mut Self) -> String) -> String {
         if self.depth > MAX_DEPTH {
             self.script.past_limit = Some(Limit::Depth);
             return String::new();
         }
         self.depth += 1;
+        let printed = walk(self);
+        self.depth -= 1;
+        printed
+    }
+
+    pub fn sequence(&mut self, body: &StmtSeq, frame: &Frame) -> String {
+        self.nested(|walker| walker.statements(body, frame))
+    }
+
+    fn statements(&mut self, body: &StmtSeq, frame: &Frame) -> String {
         let mut printed = String::new();
         for (index, statement) in body.iter().enumerate() {
             // `set -e` overlooks a failure in the left of an `&&`.
@@ -168,7 +179,6 @@ impl<'a> Walker<'a> {
                 self.jump_to(Jump::Exit);
             }
         }
-        self.depth -= 1;
         printed
     }
 

@@ -3,6 +3,7 @@
 mod doctor;
 mod failing_well;
 mod faults;
+mod fuzzed;
 mod injected;
 mod install;
 mod install_files;
