@@ -42,7 +42,7 @@ pub fn check_state(state: &State) {
     state.subject_of_vague_claim(claimant);
     CLAIMS.with(|claims| {
         for claim in claims {
-            state.standing(claim, claimant);
+            state.standing(claim, &claim.quote, claimant);
         }
     });
 }

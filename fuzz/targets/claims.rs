@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(claims.iter().all(|claim| (1..=160).contains(&claim.quote.len())), "{claims:?}");
     if !message.contains('\r') {
         let with_crlf = prose::claims(&message.replace('\n', "\r\n"));
-        assert_eq!(meanings(with_crlf), meanings(claims), "CRLF changed the claims");
+        assert_eq!(meanings(&with_crlf), meanings(&claims), "CRLF changed the claims");
     }
 
     let particulars = prose::particulars(&message);
@@ -34,7 +34,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(!text::excerpt(&message, 80).contains(char::is_control));
 });
 
-/// The claims without their quotes, whose spacing may differ.
-fn meanings(claims: Vec<Claim>) -> Vec<Claim> {
-    claims.into_iter().map(|claim| Claim { quote: String::new(), ..claim }).collect()
+/// What each claim says. Its quote's spacing and its place in the message may differ.
+fn meanings(claims: &[Claim]) -> Vec<(Kind, Option<u32>, bool)> {
+    claims.iter().map(|claim| (claim.kind, claim.count, claim.whole)).collect()
 }
