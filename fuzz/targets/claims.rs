@@ -35,6 +35,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 /// What each claim says. Its quote's spacing and its place in the message may differ.
-fn meanings(claims: &[Claim]) -> Vec<(Kind, Option<u32>, bool)> {
-    claims.iter().map(|claim| (claim.kind, claim.count, claim.whole)).collect()
+fn meanings(claims: &[Claim]) -> Vec<(Kind, Option<u32>)> {
+    claims.iter().map(|claim| (claim.kind, claim.count)).collect()
 }

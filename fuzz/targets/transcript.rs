@@ -39,5 +39,7 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, see
 });
 
 fn fold(host: Host, bytes: &[u8], state: &mut State, cursor: &mut Cursor) -> u64 {
-    transcript::read(host, bytes, &mut Replay { state, env: &env(), agent: None, cursor }).unwrap()
+    let env = env();
+    let mut replay = Replay { state, env: &env, agent: None, cursor };
+    transcript::read(host, bytes, |line| replay.fold(&line)).unwrap()
 }
