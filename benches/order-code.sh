@@ -21,11 +21,11 @@ section() {
     "${benchmark[@]}" --binary "$profiles/anti-hall" --rounds 1 "$rows" >&2
   done
   echo "SECTIONS { .text.$name : {"
-  # Hashes change with every build, so they become wildcards. The compiler files some functions as unlikely.
-  sed -nE 's/^c?fn=\([0-9]+\) (_[ZR][A-Za-z0-9_$.]+|[a-z]+[0-9A-Z][A-Za-z0-9_]+).*/\1/p' "$profiles"/*.out |
+  # Hashes change with every build, so they become wildcards. The compilers split C functions, and file some of Rust's as unlikely.
+  sed -nE 's/^c?fn=\([0-9]+\) (_[ZR][A-Za-z0-9_$.]+|yy[a-z_]+|[a-z]+[0-9A-Z][A-Za-z0-9_]+).*/\1/p' "$profiles"/*.out |
     sed -E 's/17h[0-9a-f]{16}E.*/17h*/; s/^(_R[^.]*).*/\1*/; s/Cs[0-9A-Za-z]{8,11}_/Cs*_/g' |
     LC_ALL=C sort -u | grep -vxFf "$profiles/placed" | tee "$profiles/new" |
-    sed -E '/grow|reserve|init|slow|call_once/{s/.*/*(.text.& .text.unlikely.&)/;b};s/.*/*(.text.&)/'
+    sed -E '/^[a-z]/{s/.*/*(.text.& .text.&.*)/;b};/grow|reserve|init|slow|call_once/{s/.*/*(.text.& .text.unlikely.&)/;b};s/.*/*(.text.&)/'
   cat "$profiles/new" >>"$profiles/placed"
   echo '} } INSERT BEFORE .text;'
 }

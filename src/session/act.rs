@@ -1,16 +1,19 @@
 //! What a shell command or an edit sets out to do, in the few terms that are kept until its result is known.
 
 mod changes;
+mod tree;
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use tree::tree_of;
+
 use super::files::Written;
 use crate::effects::Effect;
 use crate::evidence::runners::{self, Role};
 use crate::evidence::{Kind, Suite, mentions, source};
-use crate::git::{GitCommand, Repo};
+use crate::git::GitCommand;
 use crate::host::{Change, FileEdit};
 use crate::os::{Env, paths};
 use crate::shell::{Input, Invocation, Script, Sink, Word};
@@ -90,13 +93,6 @@ pub enum Exit {
     Shared,
     /// It ends the chain, so on failure it either failed or never started.
     Own,
-}
-
-/// The working tree that holds `path`. Without git, the session's directory stands in for one.
-pub fn tree_of(path: &Path, cwd: &Path) -> Option<String> {
-    let root =
-        Repo::around(path).map(|repo| repo.root).or_else(|| path.starts_with(cwd).then(|| cwd.to_owned()));
-    root.map(|root| root.to_string_lossy().into_owned())
 }
 
 impl Act {
