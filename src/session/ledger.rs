@@ -194,7 +194,8 @@ impl Ledger {
         }
         let tree = self.tree(root);
         let is_same = |it: &Run| {
-            it.origin.call != 0
+            // A call without an id is known by its time.
+            (it.origin.call != 0 || (it.origin.at, &it.command) == (run.origin.at, &run.command))
                 && (it.origin.call, it.origin.step, it.kind) == (run.origin.call, run.origin.step, run.kind)
         };
         match tree.runs.iter_mut().find(|it| is_same(it)) {

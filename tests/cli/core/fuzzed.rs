@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::FORCE_PUSH;
-use crate::home::{Home, bash, before};
+use crate::home::{Home, SESSION, bash, before};
+use crate::transcript::{Transcript, stop};
 
 /// Sends `text` before a force push and after one.
 #[track_caller]
@@ -79,4 +80,21 @@ fn a_path_that_no_system_opens_is_not_walked_for_ever() {
     let patch = format!("*** Begin Patch\n*** Add File: {}a.py\n+a = 1\n*** End Patch", "a/".repeat(1 << 20));
     let run = Home::new().hook(before("apply_patch", &json!({"command": patch})));
     assert!(matches!(run.code, 0 | 2), "{run:?}");
+}
+
+#[test]
+fn a_call_without_an_id_counts_once_when_its_transcript_is_read_again() {
+    let home = Home::new();
+    let transcript = Transcript::new(&home);
+    let call = json!({"type": "tool_use", "id": "", "name": "Bash", "input": {"command": "pytest"}});
+    let result = json!({"type": "tool_result", "tool_use_id": "", "content": "3 passed in 0.1s"});
+    transcript.row(json!({"type": "assistant", "message": {"content": [call]}}));
+    transcript.row(json!({"type": "user", "message": {"content": [result]}}));
+    let shorter = home.read(&transcript.path);
+    transcript.say("The tests pass.").send("claim-guard", stop("The tests pass.")).ok();
+
+    home.write(&transcript.path, shorter);
+    transcript.send("claim-guard", stop("The tests pass.")).ok();
+    let state = home.read(format!("../.anti-hall/sessions/{SESSION}.json"));
+    assert_eq!(state.matches(r#""command":"pytest""#).count(), 1, "{state}");
 }
