@@ -7,8 +7,9 @@ use shuck_parser::parser::{ParseResult, Parser, ShellDialect, ShellProfile};
 
 use super::MAX_DEPTH;
 
-// The parser does not limit these two itself.
+// The parser does not limit these itself.
 const MAX_OPEN_BRACES: usize = 256;
+const MAX_OPEN_EXPANSIONS: usize = 16;
 const MAX_CHAIN_LINKS: usize = 128;
 
 pub enum Parsed {
@@ -28,13 +29,19 @@ pub fn parse(text: &str) -> Parsed {
     }
 }
 
-/// The parser searches the rest of a word for the partner of each open brace, which takes quadratic time.
+/// The parser searches the rest of a word for the partner of each open brace, which takes quadratic time, and
+/// cubic time in `${a/b/${…}}`.
 fn before_deep_braces(text: &str) -> &str {
-    let mut depth = 0_usize;
+    // For each open brace, how many of those up to it begin an expansion.
+    let mut open = Vec::new();
     let mut braces = memchr::memchr2_iter(b'{', b'}', text.as_bytes());
     let too_deep = braces.find(|&at| {
-        depth = if text.as_bytes()[at] == b'{' { depth + 1 } else { depth.saturating_sub(1) };
-        depth > MAX_OPEN_BRACES
+        if text.as_bytes()[at] == b'{' {
+            open.push(open.last().unwrap_or(&0) + usize::from(text[..at].ends_with('$')));
+        } else {
+            open.pop();
+        }
+        open.len() > MAX_OPEN_BRACES || open.last() > Some(&MAX_OPEN_EXPANSIONS)
     });
     &text[..too_deep.unwrap_or(text.len())]
 }

@@ -98,3 +98,11 @@ fn a_call_without_an_id_counts_once_when_its_transcript_is_read_again() {
     let state = home.read(format!("../.anti-hall/sessions/{SESSION}.json"));
     assert_eq!(state.matches(r#""command":"pytest""#).count(), 1, "{state}");
 }
+
+#[test]
+fn nested_substitutions_in_a_variable_are_read_only_so_deep() {
+    let nested = |depth| format!("echo {}x{}\n", "${a/b/".repeat(depth), "}".repeat(depth));
+    let verdict = |depth| Home::new().check("git-guard", bash(&(nested(depth) + FORCE_PUSH))).stderr;
+    assert!(verdict(16).contains("would overwrite history"));
+    assert!(verdict(250).contains("parses only in part"));
+}
