@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (cwd, env) = (&Sandbox::enter().project, env());
     let command = String::from_utf8_lossy(bytes);
 
-    shell::resolve(&command, cwd, &env).readings().for_each(check);
+    shell::resolve_branches(&command, cwd, &env, &|_| None).readings().for_each(check);
     let rehearsal = Rehearsal { output: &|_| None, succeeds: &|_| None, is_dir_certain: true };
     shell::rehearse(&command, cwd, &env, &|_| None, rehearsal).readings().for_each(check);
 

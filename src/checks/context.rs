@@ -1,6 +1,7 @@
 //! What the checks of one event share. Each thing is loaded on first use, and once.
 
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -13,7 +14,7 @@ use crate::os::{Env, minutes};
 use crate::project::Project;
 use crate::session::{Cadence, Report, Session, State};
 use crate::settings::{Settings, Skips, keys};
-use crate::shell::{self, Script};
+use crate::shell::{self, Delegations, Script};
 
 pub struct Context<'a> {
     pub event: &'a Event,
@@ -22,6 +23,7 @@ pub struct Context<'a> {
     mesh: OnceCell<Option<Mesh<'a>>>,
     skips: OnceCell<Skips>,
     script: OnceCell<Script>,
+    branches: OnceCell<Script>,
     project: OnceCell<Project>,
     session: OnceCell<RefCell<Session>>,
     is_caught_up: Cell<bool>,
@@ -37,6 +39,7 @@ impl<'a> Context<'a> {
             mesh: OnceCell::new(),
             skips: OnceCell::new(),
             script: OnceCell::new(),
+            branches: OnceCell::new(),
             project: OnceCell::new(),
             session: OnceCell::new(),
             is_caught_up: Cell::new(false),
@@ -59,11 +62,22 @@ impl<'a> Context<'a> {
 
     /// What the event's shell command would run, git's aliases followed. Empty for other events.
     pub fn script(&self) -> &Script {
-        self.script.get_or_init(|| {
-            let Some(command) = self.event.command() else { return Script::default() };
-            let aliases = Aliases::new(self.env);
-            shell::resolve_with(command, &self.event.cwd, self.env, &|invocation| aliases.follow(invocation))
-        })
+        self.script.get_or_init(|| self.resolve(shell::resolve_with))
+    }
+
+    /// The script and, if the command's words `mention` what a guard protects, its other readings.
+    pub fn readings(&self, mention: impl Fn(&[&str]) -> bool) -> impl Iterator<Item = &Script> {
+        let script = self.script();
+        let is_worth_it =
+            script.is_ambiguous && mention(&rough_words(self.event.command().unwrap_or_default()));
+        if is_worth_it { self.branches.get_or_init(|| self.resolve(shell::resolve_branches)) } else { script }
+            .readings()
+    }
+
+    fn resolve(&self, resolve: fn(&str, &Path, &Env, Delegations) -> Script) -> Script {
+        let Some(command) = self.event.command() else { return Script::default() };
+        let aliases = Aliases::new(self.env);
+        resolve(command, &self.event.cwd, self.env, &|invocation| aliases.follow(invocation))
     }
 
     /// `None` outside DevSwarm.
@@ -87,10 +101,7 @@ impl<'a> Context<'a> {
         if let Some(limit) = self.script().past_limit {
             return Some(Verdict::block(format!("this command {limit}."), REMEDY));
         }
-        let is_separator = |c: char| c.is_whitespace() || "\"'`;&|(){}".contains(c);
-        let words: Vec<_> =
-            self.script().unparsed.as_ref()?.split(is_separator).filter(|it| !it.is_empty()).collect();
-        mention(&words)
+        mention(&rough_words(self.script().unparsed.as_ref()?))
             .then(|| Verdict::block("this command parses only in part, and the rest may do harm.", REMEDY))
     }
 
@@ -161,4 +172,10 @@ impl<'a> Context<'a> {
     pub fn save(&self) -> Result<()> {
         self.session.get().map_or(Ok(()), |session| session.borrow_mut().save())
     }
+}
+
+/// The words of shell text that has not been parsed.
+fn rough_words(text: &str) -> Vec<&str> {
+    let is_separator = |c: char| c.is_whitespace() || "\"'`;&|(){}=".contains(c);
+    text.split(is_separator).filter(|it| !it.is_empty()).collect()
 }

@@ -36,6 +36,7 @@ pub use script::{FileWrite, Input, Invocation, Script, Sink};
 pub use word::{Gap, Word};
 
 use crate::os::Env;
+use walk::Walker;
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 64;
@@ -64,7 +65,7 @@ pub enum Delegation {
     Also(Vec<Vec<Word>>),
 }
 
-type Delegations<'a> = &'a (dyn Fn(&Invocation) -> Option<Delegation> + Sync);
+pub type Delegations<'a> = &'a (dyn Fn(&Invocation) -> Option<Delegation> + Sync);
 
 /// Works out what `command` would do if a shell ran it in `cwd`.
 pub fn resolve(command: &str, cwd: &Path, env: &Env) -> Script {
@@ -73,10 +74,15 @@ pub fn resolve(command: &str, cwd: &Path, env: &Env) -> Script {
 
 /// Like [`resolve`], and also follows what `delegations` knows.
 pub fn resolve_with(command: &str, cwd: &Path, env: &Env, delegations: Delegations) -> Script {
-    walk(command, cwd, env, delegations, None)
+    Walker::new(cwd, env, delegations, None).resolve(command, false)
 }
 
-/// Like [`resolve_with`], but against the disk as it is now. See [`Rehearsal`].
+/// Like [`resolve_with`], and once more for each other value that branches give a variable. See [`Script::readings`].
+pub fn resolve_branches(command: &str, cwd: &Path, env: &Env, delegations: Delegations) -> Script {
+    Walker::new(cwd, env, delegations, None).resolve(command, true)
+}
+
+/// Like [`resolve_branches`], but against the disk as it is now. See [`Rehearsal`].
 pub fn rehearse(
     command: &str,
     cwd: &Path,
@@ -84,18 +90,5 @@ pub fn rehearse(
     delegations: Delegations,
     rehearsal: Rehearsal,
 ) -> Script {
-    walk(command, cwd, env, delegations, Some(rehearsal))
-}
-
-fn walk(
-    command: &str,
-    cwd: &Path,
-    env: &Env,
-    delegations: Delegations,
-    rehearsal: Option<Rehearsal>,
-) -> Script {
-    if command.len() > MAX_BYTES {
-        return Script { past_limit: Some(Limit::Size), ..Script::default() };
-    }
-    walk::Walker::new(cwd, env, delegations, rehearsal).resolve(command)
+    Walker::new(cwd, env, delegations, Some(rehearsal)).resolve(command, true)
 }

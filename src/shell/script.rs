@@ -19,7 +19,9 @@ pub struct Script {
     /// Text that could be read only in part, so that it may run more than is listed.
     pub unparsed: Option<String>,
     pub past_limit: Option<Limit>,
-    /// Where branches give a variable different values, the script as it is with each but the last.
+    /// Branches give a variable different values, and this is the script with the last.
+    pub is_ambiguous: bool,
+    /// The script with each of the other values, where those were asked for.
     pub(super) other_readings: Vec<Self>,
 }
 

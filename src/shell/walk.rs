@@ -88,10 +88,14 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn resolve(mut self, command: &str) -> Script {
+    pub fn resolve(mut self, command: &str, reads_branches: bool) -> Script {
+        if command.len() > super::MAX_BYTES {
+            return Script { past_limit: Some(Limit::Size), ..Script::default() };
+        }
         let start = self.scope.clone();
         let mut script = self.reading(command, &start);
-        for branch in 0..self.rival_branches.min(MAX_OTHER_READINGS) {
+        script.is_ambiguous = self.rival_branches > 0;
+        for branch in 0..if reads_branches { self.rival_branches.min(MAX_OTHER_READINGS) } else { 0 } {
             self.favoured_branch = Some(branch);
             script.other_readings.push(self.reading(command, &start));
         }

@@ -70,7 +70,8 @@ fn judge_command(ctx: &Context) -> Result<Verdict> {
     if let Some(refusal) = ctx.refuse_unread(mentions_harm) {
         return Ok(refusal);
     }
-    let suspects: Vec<_> = ctx.script().readings().flat_map(|script| steps::suspects(script, ctx)).collect();
+    let suspects: Vec<_> =
+        ctx.readings(mentions_harm).flat_map(|script| steps::suspects(script, ctx)).collect();
     if suspects.is_empty() {
         return Ok(Verdict::Pass);
     }

@@ -40,7 +40,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
     // The rules that need no answer from git go first, so that a failing git cannot cost their verdict.
     let verdict = ctx
         .refuse_unread(mentions_harm)
-        .or_else(|| script.readings().find_map(|it| judge(ctx, it)))
+        .or_else(|| ctx.readings(mentions_harm).find_map(|it| judge(ctx, it)))
         .or_else(|| defined_alias(ctx));
     let verdict = match verdict {
         Some(verdict) => verdict,
