@@ -56,6 +56,12 @@ impl Walker<'_> {
         self.spend(outcomes.iter().skip(1).map(|variables| variables.len() * 16).sum());
         let rivals = outcomes.get(1..outcomes.len().saturating_sub(1)).unwrap_or_default();
         self.rival_branches = self.rival_branches.max(rivals.len());
+        for rival in rivals {
+            let is_same =
+                |name: &String, value| rival.get(name).is_some_and(|other| Rc::ptr_eq(other, value));
+            let differing = self.scope.variables.iter().filter(|(name, value)| !is_same(name, value));
+            self.contested.extend(differing.map(|(name, _)| name.clone()));
+        }
         if let Some(chosen) = self.favoured_branch.and_then(|index| rivals.get(index)) {
             self.scope.variables = Rc::clone(chosen);
         }

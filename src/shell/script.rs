@@ -19,7 +19,7 @@ pub struct Script {
     /// Text that could be read only in part, so that it may run more than is listed.
     pub unparsed: Option<String>,
     pub past_limit: Option<Limit>,
-    /// Branches give a variable different values, and this is the script with the last.
+    /// A command uses a variable that branches set differently, and this is the script with the last.
     pub is_ambiguous: bool,
     /// The script with each of the other values, where those were asked for.
     pub(super) other_readings: Vec<Self>,

@@ -19,6 +19,7 @@ impl Walker<'_> {
     pub fn lookup(&self, name: &str) -> Rc<[Word]> {
         let one = |text: &str| Rc::from([Word::from(text)]);
         if let Some(value) = self.scope.variables.get(name) {
+            self.has_used_contested.update(|has_used| has_used || self.contested.contains(name));
             return Rc::clone(value);
         }
         match (name, name.parse::<usize>(), &self.scope.parameters) {

@@ -2,6 +2,8 @@
 //!
 //! Each step returns what it prints, gaps included.
 
+use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -59,6 +61,9 @@ pub struct Walker<'a> {
     pub rival_branches: usize,
     /// The one of those whose variables are to hold instead.
     pub favoured_branch: Option<usize>,
+    /// The variables that those branches set differently, and whether a command has used one.
+    pub contested: BTreeSet<String>,
+    pub has_used_contested: Cell<bool>,
     depth: usize,
     fuel: usize,
 }
@@ -83,6 +88,8 @@ impl<'a> Walker<'a> {
             pipes: 0,
             rival_branches: 0,
             favoured_branch: None,
+            contested: BTreeSet::new(),
+            has_used_contested: Cell::new(false),
             depth: 0,
             fuel: FUEL,
         }
@@ -94,8 +101,9 @@ impl<'a> Walker<'a> {
         }
         let start = self.scope.clone();
         let mut script = self.reading(command, &start);
-        script.is_ambiguous = self.rival_branches > 0;
-        for branch in 0..if reads_branches { self.rival_branches.min(MAX_OTHER_READINGS) } else { 0 } {
+        script.is_ambiguous = self.has_used_contested.get();
+        let others = if reads_branches && script.is_ambiguous { self.rival_branches } else { 0 };
+        for branch in 0..others.min(MAX_OTHER_READINGS) {
             self.favoured_branch = Some(branch);
             script.other_readings.push(self.reading(command, &start));
         }
@@ -215,7 +223,10 @@ impl<'a> Walker<'a> {
         let target = match &redirect.target {
             RedirectTarget::Word(word) => self.scalar(word, frame),
             RedirectTarget::Heredoc(heredoc) => {
+                // A value in a document is not worth reading the whole script again for.
+                let has_used_contested = self.has_used_contested.get();
                 frame.stdin = Input::Text(self.heredoc(heredoc, frame).into());
+                self.has_used_contested.set(has_used_contested);
                 return None;
             }
         };
