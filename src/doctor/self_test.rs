@@ -150,6 +150,8 @@ impl<'a> Stage<'a> {
         let decisions = || log::read(&Env::bare(&home, self.env.now));
         let mut last = None;
         for (number, step) in example.steps.iter().enumerate() {
+            // A hook can take less than the millisecond by which a session orders its events.
+            std::thread::sleep(Duration::from_millis(1));
             let earlier = decisions()?.len();
             let payload = step.payload("self-test", number, &project).to_string();
             let output = process::run(
