@@ -18,6 +18,8 @@ fn fires(check: &Check, switch: Option<&anti_hall::settings::Spec>) -> bool {
         home.set(switch.name, "off");
     }
     for (number, step) in check.fires.steps.iter().enumerate() {
+        // A release build can answer twice in the millisecond by which a session orders its events.
+        std::thread::sleep(std::time::Duration::from_millis(1));
         let payload = step.payload("self-test", number, &home.project).to_string();
         crate::home::Run::of(home.command(BINARY).args(["hook", "--only", check.name]), payload.as_bytes());
     }
