@@ -25,20 +25,20 @@ pub struct Log {
 
 impl Log {
     pub fn run(self, env: &Env, report: &mut Report) -> Result<ExitCode> {
-        let mut decisions = log::read(env)?;
-        // The log can hold checks that are gone, and failures that are no check's.
-        if let Some(name) = self.check.as_ref().filter(|name| decisions.iter().all(|it| it.check != **name)) {
-            checks::named(name)?;
-        }
-        let is_first_use = decisions.is_empty();
-        decisions.retain(|decision| {
+        let latest = log::latest(env, self.limit, |decision| {
             let session = decision.session.as_deref().unwrap_or_default();
             self.check.as_ref().is_none_or(|check| *check == decision.check)
                 && self.session.as_ref().is_none_or(|start| session.starts_with(start))
-        });
-        let latest = &decisions[decisions.len().saturating_sub(self.limit)..];
+        })?;
         if latest.is_empty() {
-            report.line(nothing_found(is_first_use));
+            // The log can hold checks that are gone, and failures that are no check's.
+            if let Some(name) = &self.check
+                && let Err(unknown) = checks::named(name)
+                && log::latest(env, 1, |it| it.check == *name)?.is_empty()
+            {
+                return Err(unknown);
+            }
+            report.line(nothing_found(env)?);
         }
         report.table(latest.iter().map(|it| {
             (
@@ -56,6 +56,11 @@ impl Log {
     }
 }
 
-pub fn nothing_found(is_log_empty: bool) -> &'static str {
-    if is_log_empty { "No decisions yet. A check that passes is not logged." } else { "No decision matches." }
+pub fn nothing_found(env: &Env) -> Result<&'static str> {
+    let is_log_empty = log::latest(env, 1, |_| true)?.is_empty();
+    Ok(if is_log_empty {
+        "No decisions yet. A check that passes is not logged."
+    } else {
+        "No decision matches."
+    })
 }

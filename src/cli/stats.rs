@@ -6,17 +6,14 @@ use anyhow::Result;
 
 use super::report::{HEADING, PLAIN, Report};
 use super::time::Period;
-use crate::hook::{log, stats};
+use crate::hook::stats;
 use crate::os::Env;
 use crate::text::excerpt;
 
 pub fn run(period: &Period, env: &Env, report: &mut Report) -> Result<ExitCode> {
-    let mut decisions = log::read(env)?;
-    let is_first_use = decisions.is_empty();
-    decisions.retain(|decision| decision.at >= period.start(env));
-    let tallies = stats::tally(&decisions);
+    let tallies = stats::tally(env, period.start(env))?;
     if tallies.is_empty() {
-        report.line(super::log::nothing_found(is_first_use));
+        report.line(super::log::nothing_found(env)?);
     } else {
         let heading =
             ["check", "fired", "blocked", "obeyed", "skipped", "failed", "bytes"].map(str::to_owned);

@@ -71,8 +71,8 @@ fn state(env: &Env) -> Option<Finding> {
 }
 
 fn hook_errors(env: &Env) -> Option<Finding> {
-    let mut recent = log::read(env).unwrap_or_default();
-    recent.retain(|it| it.action == Action::Failed && env.now - it.at < RECENT_MS);
+    let is_recent_failure = |it: &log::Decision| it.action == Action::Failed && env.now - it.at < RECENT_MS;
+    let recent = log::latest(env, usize::MAX, is_recent_failure).ok()?;
     let last = excerpt(&recent.last()?.summary, 300);
     let text = format!("{} in the last day, most recently: {last}; see `anti-hall log`", recent.len());
     Some(Warn.of("hook errors", text))

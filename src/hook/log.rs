@@ -1,6 +1,8 @@
 //! The decision log: one line for each time that a check did anything but pass.
 
-use std::path::PathBuf;
+use std::ops::ControlFlow;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
@@ -116,14 +118,57 @@ pub(super) fn record_failure(env: &Env, line: &str) {
 
 /// Every decision that is kept, oldest first.
 pub fn read(env: &Env) -> Result<Vec<Decision>> {
+    latest(env, usize::MAX, |_| true)
+}
+
+/// The last `limit` decisions that `is_wanted` picks, oldest first. Nothing older than those is read.
+pub fn latest(env: &Env, limit: usize, is_wanted: impl Fn(&Decision) -> bool) -> Result<Vec<Decision>> {
     let mut decisions = Vec::new();
-    for path in [files::rotated(&path(env)), path(env)] {
-        let visited = files::open_regular(&path).and_then(|file| {
-            lines::visit(file, 1 << 20, |line| decisions.extend(serde_json::from_slice(line).ok()))
-        });
-        if visited.as_ref().is_err_and(|error| !files::is_absent(error)) {
-            visited.with_context(|| format!("cannot read {}", path.display()))?;
+    visit_newest_first(env, |line| {
+        if decisions.len() == limit {
+            return ControlFlow::Break(());
+        }
+        decisions.extend(serde_json::from_str(line).ok().filter(&is_wanted));
+        ControlFlow::Continue(())
+    })?;
+    decisions.reverse();
+    Ok(decisions)
+}
+
+pub(super) fn visit_newest_first(env: &Env, mut visit: impl FnMut(&str) -> ControlFlow<()>) -> Result<()> {
+    for path in [path(env), files::rotated(&path(env))] {
+        let flow = match visit_backwards(&path, &mut visit) {
+            Err(error) if files::is_absent(&error) => continue,
+            flow => flow.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        if flow.is_break() {
+            break;
         }
     }
-    Ok(decisions)
+    Ok(())
+}
+
+fn visit_backwards(
+    path: &Path,
+    mut visit: impl FnMut(&str) -> ControlFlow<()>,
+) -> std::io::Result<ControlFlow<()>> {
+    let file = files::open_regular(path)?;
+    let (mut unread, mut chunk) = (file.metadata()?.len(), vec![0; lines::CHUNK]);
+    while unread > 0 {
+        let length = usize::try_from(unread).unwrap_or(usize::MAX).min(chunk.len());
+        unread -= length as u64;
+        file.read_exact_at(&mut chunk[..length], unread)?;
+        // The first line may have begun earlier, so it is left to the next chunk. No line of ours fills one.
+        let cut = memchr::memchr(b'\n', &chunk[..length]).filter(|_| unread > 0).unwrap_or(0);
+        unread += cut as u64;
+        let mut lines = memchr::memrchr_iter(b'\n', &chunk[cut..length]).map(|at| cut + at).chain([cut]);
+        let visit_line = |end, start| {
+            str::from_utf8(&chunk[start..end]).map_or(ControlFlow::Continue(()), &mut visit)?;
+            ControlFlow::Continue(start)
+        };
+        if lines.try_fold(length, visit_line).is_break() {
+            return Ok(ControlFlow::Break(()));
+        }
+    }
+    Ok(ControlFlow::Continue(()))
 }

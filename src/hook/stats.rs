@@ -1,10 +1,15 @@
 //! How often each check fired and helped, worked out from the decision log.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
+use std::ops::ControlFlow;
 
-use serde::Serialize;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use super::log::{Action, Decision};
+use super::log::{self, Action};
+use crate::os::{Env, Millis};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Tally {
@@ -19,25 +24,45 @@ pub struct Tally {
     pub bytes: usize,
 }
 
-/// By check. `decisions` are oldest first.
-pub fn tally(decisions: &[Decision]) -> BTreeMap<&str, Tally> {
-    let mut tallies = BTreeMap::<_, Tally>::new();
-    let mut later = HashSet::new();
-    for decision in decisions.iter().rev() {
-        let tally = tallies.entry(decision.check.as_str()).or_default();
-        let is_last_of_its_cause = later.insert((&decision.session, &decision.signature));
-        tally.bytes += decision.bytes;
+/// The part of a decision that is counted.
+#[derive(Deserialize)]
+struct Counted<'a> {
+    at: Millis,
+    #[serde(borrow)]
+    session: Option<Cow<'a, str>>,
+    check: &'a str,
+    action: Action,
+    bytes: usize,
+    signature: &'a str,
+}
+
+/// The decisions from `start` on, by check.
+pub fn tally(env: &Env, start: Millis) -> Result<BTreeMap<String, Tally>> {
+    let mut tallies = BTreeMap::<String, Tally>::new();
+    let (hasher, mut later_causes) = (RandomState::new(), HashSet::new());
+    log::visit_newest_first(env, |line| {
+        if let Some(decision) = serde_json::from_str::<Counted>(line).ok().filter(|it| it.at >= start) {
+            let cause = hasher.hash_one((&decision.session, decision.signature));
+            tallies.entry(decision.check.to_owned()).or_default().add(&decision, later_causes.insert(cause));
+        }
+        ControlFlow::Continue(())
+    })?;
+    Ok(tallies)
+}
+
+impl Tally {
+    fn add(&mut self, decision: &Counted, is_last_of_its_cause: bool) {
+        self.bytes += decision.bytes;
         match decision.action {
             Action::Blocked => {
-                tally.fired += 1;
-                tally.blocked += 1;
-                tally.obeyed += usize::from(is_last_of_its_cause);
+                self.fired += 1;
+                self.blocked += 1;
+                self.obeyed += usize::from(is_last_of_its_cause);
             }
-            Action::Advised | Action::Told | Action::Recorded => tally.fired += 1,
-            Action::Skipped => tally.skipped += 1,
-            Action::Failed => tally.failed += 1,
+            Action::Advised | Action::Told | Action::Recorded => self.fired += 1,
+            Action::Skipped => self.skipped += 1,
+            Action::Failed => self.failed += 1,
             Action::Deferred | Action::Ignored => {}
         }
     }
-    tallies
 }
