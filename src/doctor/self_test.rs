@@ -18,9 +18,12 @@ use crate::host::{Host, Sample};
 use crate::os::{Env, json, paths, process};
 
 const SECTION: &str = "Self-tests";
+const TEMPLATE: &str = "template/project";
 const PATIENCE: Duration = Duration::from_mins(1);
+/// Making and removing its copies is much of the self-tests' time, so it has few files and they share its objects.
 const NEW_REPOSITORY: &str = "git init -q --template= && echo one > notes.txt && git add . && \
-    git -c maintenance.auto=false -c user.name=example -c user.email=example@example.com commit -qm start";
+    git -c maintenance.auto=false -c user.name=example -c user.email=example@example.com commit -qm start && \
+    cd .git && rm -rf logs refs/tags COMMIT_EDITMSG && mv objects ../../.. && ln -s ../../../objects objects";
 
 pub fn self_tests(env: &Env, binary: &Path) -> Vec<Finding> {
     let stage = match Stage::new(env, binary) {
@@ -34,7 +37,8 @@ pub fn self_tests(env: &Env, binary: &Path) -> Vec<Finding> {
     };
     let mut findings: Vec<_> = thread::scope(|scope| {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        // A worker spends about half of its time waiting for the disk or the clock.
+        let workers: Vec<_> = (0..2 * cores).map(|_| scope.spawn(work)).collect();
         workers.into_iter().flat_map(|worker| worker.join().expect("a self-test does not panic")).collect()
     });
     findings.sort_by_key(|(at, _)| *at);
@@ -88,17 +92,17 @@ impl<'a> Stage<'a> {
     fn new(env: &'a Env, binary: &'a Path) -> Result<Self> {
         let scratch = tempfile::tempdir().context("cannot make a scratch folder; set TMPDIR")?;
         let stage = Self { env, binary, root: paths::real(scratch.path()), _scratch: scratch };
-        for name in ["template", "own"] {
-            fs::create_dir(stage.root.join(name))?;
+        for name in [TEMPLATE, "own"] {
+            fs::create_dir_all(stage.root.join(name))?;
         }
         std::os::unix::fs::symlink(binary, stage.root.join("own/anti-hall"))?;
-        prepare(&mut stage.command("/bin/sh".as_ref(), &stage.root.join("template")), NEW_REPOSITORY)?;
+        prepare(&mut stage.command("/bin/sh".as_ref(), &stage.root.join(TEMPLATE)), NEW_REPOSITORY)?;
         Ok(stage)
     }
 
     fn new_home(&self, name: &str) -> Result<PathBuf> {
         let home = self.root.join(name);
-        copy_tree(&self.root.join("template"), &home.join("project"))?;
+        copy_tree(&self.root.join(TEMPLATE), &home.join("project"))?;
         Ok(home)
     }
 
@@ -162,6 +166,8 @@ impl<'a> Stage<'a> {
             ensure!(matches!(output.status.code(), Some(0 | 2)), "the hook failed: {}", complaint(&output));
             last = decisions()?.get(earlier).map(|decision| decision.action);
         }
+        // Here the workers share that work. A detached process may still be writing, and the stage takes the rest.
+        fs::remove_dir_all(&home).ok();
         Ok(last)
     }
 }
@@ -183,6 +189,8 @@ fn copy_tree(from: &Path, to: &Path) -> std::io::Result<()> {
         let target = to.join(entry.file_name());
         if entry.file_type()?.is_dir() {
             copy_tree(&entry.path(), &target)?;
+        } else if let Ok(link) = fs::read_link(entry.path()) {
+            std::os::unix::fs::symlink(link, target)?;
         } else {
             fs::copy(entry.path(), target)?;
         }
