@@ -1,5 +1,6 @@
 //! `install` and `uninstall`.
 
+use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -67,7 +68,10 @@ impl Part {
         report.heading(format_args!("{name}{}", if is_dry_run { " (dry run)" } else { "" }));
         // A few dozen files that are ours alone would bury the changes to the user's own.
         let is_folded = |step: &&Step| !is_dry_run && step.path.ends_with("SKILL.md");
-        let (skills, others): (Vec<_>, Vec<_>) = plan.steps.iter().partition(is_folded);
+        // A receipt is written twice.
+        let mut seen = HashSet::new();
+        let steps = plan.steps.iter().filter(|step| seen.insert(&step.path));
+        let (skills, others): (Vec<_>, Vec<_>) = steps.partition(is_folded);
         let steps = others.iter().map(|step| {
             let detail = step.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
             (GOOD, [format!("  {}", step.action), format!("{}{detail}", step.path.display())])

@@ -22,6 +22,10 @@ fn receipt_file(env: &Env) -> PathBuf {
     wiring::plugin_dir(env).join(receipt::FILE_NAME)
 }
 
+fn read_receipt(env: &Env) -> Result<Receipt> {
+    Receipt::read::<Object>(&receipt_file(env), &wiring::settings_file(env))
+}
+
 pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result<Plan> {
     let dir = wiring::plugin_dir(env);
     let is_free =
@@ -31,13 +35,13 @@ pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result
         "{} is not ours; move it away and try again",
         dir.display()
     );
-    let mut receipt = Receipt::read(&receipt_file(env))?;
-    let mut settings_plan = Plan::default();
+    let earlier = read_receipt(env)?;
+    let (mut receipt, mut settings_plan) = (earlier.clone(), Plan::default());
     let edited = edit_settings(env, binary, preset, &mut receipt, &mut settings_plan);
 
     // The user's file comes last, so that the guards are in place even if it cannot be written.
     let mut plan = Plan::default();
-    plan.write(receipt_file(env), receipt.text());
+    plan.write(receipt_file(env), earlier.on_the_way_to(&receipt).text());
     plan.write(dir.join(MANIFEST_FILE), format!("{:#}\n", wiring::manifest()));
     plan.write(dir.join(HOOKS_FILE), format!("{:#}\n", wiring::hooks(binary)));
     plan.link(dir.join("bin/anti-hall"), binary.as_ref())?;
@@ -51,6 +55,7 @@ pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result
         plan.write(dir.join(path), *text);
     }
     plan.steps.append(&mut settings_plan.steps);
+    plan.write(receipt_file(env), receipt.text());
     plan.notes.extend(edited.err().map(|error| format!("{error:#}; it was left alone")));
     plan.notes.extend(obstacles(env));
     Ok(plan)
@@ -85,10 +90,10 @@ fn edit_settings(
 pub(super) fn uninstall(env: &Env) -> Result<Plan> {
     let mut plan = Plan::default();
     if receipt_file(env).exists() {
-        let receipt = Receipt::read(&receipt_file(env))?;
-        client_settings::undo::<Object>(&mut plan, wiring::settings_file(env), &receipt);
+        client_settings::undo::<Object>(&mut plan, wiring::settings_file(env), &read_receipt(env)?);
         plan.remove(wiring::plugin_dir(env));
     }
+    plan.drop_idle_backup(&wiring::settings_file(env));
     Ok(plan)
 }
 

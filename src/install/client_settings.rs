@@ -23,6 +23,12 @@ pub trait Document: Clone + Default {
     /// Removes `name` if it has this value, and the tables that are then empty.
     fn take_out(&mut self, name: &str, value: &Value);
 
+    fn holds(&self, name: &str, value: &Value) -> bool {
+        let mut without = self.clone();
+        without.take_out(name, value);
+        without.text() != self.text()
+    }
+
     fn read(path: &Path) -> Result<Self> {
         match files::read_text(path)?.filter(|text| !text.trim().is_empty()) {
             Some(text) => Self::parse(&text).with_context(|| format!("{} is not valid", path.display())),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item};
 
 use super::client_settings::{self, Document};
@@ -20,6 +20,10 @@ const PLAN_TOOL: &str = "tools.update_plan.enabled";
 
 fn receipt_file(env: &Env) -> PathBuf {
     env.codex_dir().join(receipt::FILE_NAME)
+}
+
+fn read_receipt(env: &Env) -> Result<Receipt> {
+    Receipt::read::<DocumentMut>(&receipt_file(env), &wiring::config_file(env))
 }
 
 fn skill_dir(env: &Env, skill: &Skill) -> PathBuf {
@@ -50,21 +54,38 @@ pub(super) fn install(env: &Env, binary: &str, preset: Option<Preset>) -> Result
 }
 
 fn switch_plan_tool(env: &Env, preset: Preset, plan: &mut Plan) -> Result<()> {
-    let mut receipt = Receipt::read(&receipt_file(env))?;
     let wanted = (preset == Preset::Team).then_some((PLAN_TOOL, json!(true)));
     let unwanted = (preset == Preset::Solo).then_some(PLAN_TOOL);
-    let path = wiring::config_file(env);
-    match client_settings::edit::<DocumentMut>(
-        plan,
-        path,
-        &mut receipt,
-        wanted.as_slice(),
-        unwanted.as_slice(),
-    ) {
+    if edit_config(env, &read_receipt(env)?, wanted.as_slice(), unwanted.as_slice(), plan).is_err() {
         // The obstacles give the cause.
-        Err(_) => plan.notes.push(format!("{PLAN_TOOL} was left alone")),
-        Ok(()) if receipt.added_settings.is_empty() => plan.remove(receipt_file(env)),
-        Ok(()) => plan.write(receipt_file(env), receipt.text()),
+        plan.notes.push(format!("{PLAN_TOOL} was left alone"));
+    }
+    Ok(())
+}
+
+fn edit_config(
+    env: &Env,
+    earlier: &Receipt,
+    wanted: &[(&str, Value)],
+    unwanted: &[&str],
+    plan: &mut Plan,
+) -> Result<()> {
+    let (mut receipt, mut edit) = (earlier.clone(), Plan::default());
+    client_settings::edit::<DocumentMut>(
+        &mut edit,
+        wiring::config_file(env),
+        &mut receipt,
+        wanted,
+        unwanted,
+    )?;
+    if receipt.is_empty() {
+        plan.steps.append(&mut edit.steps);
+        plan.drop_idle_backup(&wiring::config_file(env));
+        plan.remove(receipt_file(env));
+    } else {
+        plan.write(receipt_file(env), earlier.on_the_way_to(&receipt).text());
+        plan.steps.append(&mut edit.steps);
+        plan.write(receipt_file(env), receipt.text());
     }
     Ok(())
 }
@@ -73,13 +94,10 @@ fn switch_plan_tool(env: &Env, preset: Preset, plan: &mut Plan) -> Result<()> {
 pub fn open_mesh(env: &Env) -> Result<Plan> {
     let dir = crate::devswarm::store::dir(env);
     let wanted = [("sandbox_workspace_write.writable_roots", json!(dir.to_string_lossy()))];
-    let (mut plan, mut receipt) = (Plan::default(), Receipt::read(&receipt_file(env))?);
+    let mut plan = Plan::default();
     // The sandbox can open only a folder that exists.
     plan.write(dir.join("README"), "Mail between agents. Read it with `anti-hall devswarm inbox`.\n");
-    client_settings::edit::<DocumentMut>(&mut plan, wiring::config_file(env), &mut receipt, &wanted, &[])?;
-    if !receipt.added_settings.is_empty() {
-        plan.write(receipt_file(env), receipt.text());
-    }
+    edit_config(env, &read_receipt(env)?, &wanted, &[], &mut plan)?;
     Ok(plan)
 }
 
@@ -93,9 +111,10 @@ pub(super) fn uninstall(env: &Env) -> Result<Plan> {
     if file != before {
         plan.restore(path, &file);
     }
-    let receipt = Receipt::read(&receipt_file(env))?;
-    client_settings::undo::<DocumentMut>(&mut plan, wiring::config_file(env), &receipt);
+    client_settings::undo::<DocumentMut>(&mut plan, wiring::config_file(env), &read_receipt(env)?);
     plan.remove(receipt_file(env));
+    plan.drop_idle_backup(&wiring::hooks_file(env));
+    plan.drop_idle_backup(&wiring::config_file(env));
     for skill in skills::of(Host::Codex) {
         plan.remove(skill_dir(env, skill));
     }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::client_settings::Document;
+use super::receipt;
 use crate::git::Git;
 use crate::os::scheduler::Unit;
 use crate::os::{Env, files};
@@ -63,7 +64,8 @@ impl Plan {
 
     pub fn write(&mut self, path: PathBuf, content: impl Into<Vec<u8>>) {
         let content = content.into();
-        let action = match fs::read(&path) {
+        let planned = self.steps.iter().rev().filter(|step| step.path == path).find_map(Step::content);
+        let action = match planned.map_or_else(|| fs::read(&path), |planned| Ok(planned.to_vec())) {
             Ok(present) if present == content => return,
             Ok(_) => "update",
             Err(_) => "create",
@@ -105,6 +107,15 @@ impl Plan {
             }
             Err(_) if text == D::default().text() && !path.is_symlink() => self.remove(path),
             _ => self.write(path, text),
+        }
+    }
+
+    /// Removes a backup that a killed install or uninstall left, if the file is the same to the byte.
+    pub(super) fn drop_idle_backup(&mut self, path: &Path) {
+        let backup = backup_of(path);
+        let is_planned = self.steps.iter().any(|step| step.path == path);
+        if !is_planned && fs::read(&backup).is_ok_and(|kept| fs::read(path).is_ok_and(|it| it == kept)) {
+            self.remove(backup);
         }
     }
 
@@ -162,7 +173,19 @@ fn is_link_to(path: &Path, target: &Path) -> bool {
     fs::read_link(path).is_ok_and(|old| old.file_name() == target.file_name())
 }
 
+/// The receipt marks a folder as ours, so it goes last.
+fn remove_folder(dir: &Path) -> std::io::Result<()> {
+    for path in files::matching(dir, "*").iter().filter(|path| !path.ends_with(receipt::FILE_NAME)) {
+        if path.is_dir() { fs::remove_dir_all(path)? } else { fs::remove_file(path)? }
+    }
+    fs::remove_dir_all(dir)
+}
+
 impl Step {
+    fn content(&self) -> Option<&[u8]> {
+        if let Effect::Write(bytes) = &self.effect { Some(bytes) } else { None }
+    }
+
     fn apply(&self, env: &Env) -> Result<()> {
         match &self.effect {
             Effect::Write(bytes) => files::replace_users(&self.path, bytes)?,
@@ -173,7 +196,7 @@ impl Step {
                 std::os::unix::fs::symlink(target, &self.path)?;
             }
             Effect::Setting(spec, value) => drop(settings::change(env, spec, value.as_ref(), true)?),
-            Effect::Remove if self.path.is_dir() => fs::remove_dir_all(&self.path)?,
+            Effect::Remove if self.path.is_dir() && !self.path.is_symlink() => remove_folder(&self.path)?,
             Effect::Remove => fs::remove_file(&self.path)?,
             Effect::Unschedule(unit) => super::jobs::remove(env, unit)?,
         }

@@ -202,6 +202,8 @@ fn give_back(path: PathBuf, record: &mut Record, plan: &mut Plan) -> Result<()> 
             None => settings.shift_remove(KEY),
         };
         plan.restore(path, &settings);
+    } else {
+        plan.drop_idle_backup(&path);
     }
     Ok(())
 }
