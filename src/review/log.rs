@@ -1,7 +1,8 @@
 //! The rounds of a branch's loop, in `.anti-hall/deadly-loop/`, and the record that ends it.
 
+use std::collections::HashSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -10,13 +11,15 @@ use serde_json::json;
 
 use super::Target;
 use super::findings::Round;
-use crate::os::{Env, Lock, files, json, paths};
+use crate::git::Git;
+use crate::os::{DAY, Env, Lock, Millis, files, json, paths};
 use crate::project::Project;
 use crate::text::{fingerprint, iso_time};
 
 const VERSION: u32 = 1;
 pub const ASK_AT: usize = 10;
 pub const STOP_AT: usize = 15;
+const RECORDS_KEPT: Millis = 90 * DAY;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default, Serialize, Deserialize)]
@@ -99,16 +102,45 @@ impl<'a> Log<'a> {
         self.target.ensure_clean()?;
 
         let repo = self.repo_name();
-        let path = env.data_dir().join(format!("approvals/{repo}@{}.json", last.sha));
+        let dir = env.data_dir().join("approvals");
+        let path = dir.join(format!("{repo}@{}.json", last.sha));
         json::ensure_version(&path, VERSION)?;
         let record = json!({
             "version": VERSION, "repo": repo, "sha": last.sha, "timestamp": iso_time(env.now),
             "roundTrend": rounds.iter().map(Round::new_serious).collect::<Vec<_>>(),
-            "seatVerdicts": last.seat_verdicts, "proof": false,
+            "seatVerdicts": last.seat_verdicts, "proof": false, "clone": self.clone_id(),
         });
         files::replace(&path, format!("{record:#}\n").as_bytes())?;
         self.close(env)?;
+        self.prune(&dir, env).ok();
         Ok(path)
+    }
+
+    /// Removes this clone's old records, but for the commits that a branch or a worktree still stands on.
+    fn prune(&self, dir: &Path, env: &Env) -> Result<()> {
+        #[derive(Default, Deserialize)]
+        struct Record {
+            version: u32,
+            sha: String,
+            clone: String,
+        }
+        let (git, clone) = (self.target.repo.git(env), self.clone_id());
+        let mut old = files::matching(dir, "*.json");
+        old.retain(|path| files::modified(path).is_some_and(|at| env.now - at > RECORDS_KEPT));
+        let read = |path: PathBuf| Some((json::read::<Record>(&path).ok()?, path));
+        let own =
+            old.into_iter().filter_map(read).filter(|(it, _)| it.version == VERSION && it.clone == clone);
+        let mut tips: HashSet<_> = git.refs()?.into_iter().map(|(_, commit)| commit).collect();
+        tips.extend(git.worktrees()?.iter().filter_map(|(dir, _)| Git::new(env, dir).commit("HEAD")));
+        for (_, path) in own.filter(|(it, _)| !tips.contains(&it.sha)) {
+            fs::remove_file(path)?;
+        }
+        Ok(())
+    }
+
+    /// Tells apart repositories of one name.
+    fn clone_id(&self) -> String {
+        format!("{:012x}", fingerprint(&paths::real(&self.target.repo.common_dir()).to_string_lossy()))
     }
 
     /// The main checkout's, so that every worktree files under one name.

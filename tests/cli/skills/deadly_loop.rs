@@ -125,3 +125,21 @@ fn the_loop_asks_at_ten_rounds_and_stops_at_fifteen() {
     assert_fails(&run(&home, "deadly-loop target"), "has had its 15 rounds");
     assert!(run(&home, "deadly-loop target --restart").ok().stdout.starts_with("round 1:"));
 }
+
+#[test]
+fn an_old_record_goes_only_once_its_own_clone_has_moved_on() {
+    let home = Home::new();
+    let approve = |step: &str| {
+        home.sh(&format!("{step}; git commit -q --allow-empty -m '{step}'"));
+        round(&home, &trio(&home, &[&[], &[], &[]]), &[]).ok();
+        let record = run(&home, "deadly-loop record --json").ok().json();
+        std::path::PathBuf::from(record["path"].as_str().unwrap())
+    };
+    let (passed, tip) = (approve("true"), approve(":"));
+    let foreign =
+        home.write("../.anti-hall/approvals/project@0.json", r#"{"version":1,"sha":"0","clone":"0"}"#);
+    home.sh("touch -t 202001010000 ~/.anti-hall/approvals/*");
+    let (recent, last) = (approve("git checkout -qb next"), approve("true"));
+    assert!(!passed.exists());
+    assert!([tip, foreign, recent, last].iter().all(|path| path.exists()));
+}
