@@ -23,13 +23,18 @@ pub(super) const SECTIONS: [&str; 12] = [
 ];
 
 fn heading(line: &str) -> Option<&str> {
-    line.strip_prefix("## ").map(str::trim)
+    line.strip_prefix("##")?.strip_prefix(char::is_whitespace)
+}
+
+/// Letter case and the kind of space do not matter.
+fn opens(line: &str, name: &str) -> bool {
+    let words = |text: &str| text.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>();
+    heading(line).is_some_and(|it| words(it) == words(name))
 }
 
 /// The lines under a heading that are not blank.
 pub fn section<'a>(text: &'a str, name: &str) -> impl Iterator<Item = &'a str> {
-    let from =
-        text.lines().skip_while(move |line| heading(line).is_none_or(|it| !it.eq_ignore_ascii_case(name)));
+    let from = text.lines().skip_while(move |line| !opens(line, name));
     from.skip(1).take_while(|line| heading(line).is_none()).map(str::trim_end).filter(|line| !line.is_empty())
 }
 
@@ -66,9 +71,7 @@ pub fn faults(text: &str) -> Vec<String> {
             "it has {length} lines, of {MOST_LINES} at most; move detail to the files beside it"
         ));
     }
-    let place = |name: &str| {
-        text.lines().position(|line| heading(line).is_some_and(|it| it.eq_ignore_ascii_case(name)))
-    };
+    let place = |name: &str| text.lines().position(|line| opens(line, name));
     let mut previous = None;
     for name in SECTIONS {
         let fault = match place(name) {

@@ -51,19 +51,22 @@ impl<'a> Plan<'a> {
         let mut plan = Self { text, ..Self::default() };
         let mut section = Section::default();
         for (line, is_code) in with_fences(text.lines()) {
-            let heading = |marks| line.trim().strip_prefix(marks).filter(|_| !is_code).map(str::trim);
-            if let Some(heading) = heading("## ") {
+            let heading = |marks| {
+                let text = line.trim().strip_prefix(marks)?.strip_prefix(char::is_whitespace)?;
+                (!is_code).then_some(text.trim())
+            };
+            if let Some(heading) = heading("##") {
                 plan.sections.push(std::mem::replace(&mut section, Section { heading, lines: Vec::new() }));
                 continue;
             }
             section.lines.push(line);
             if plan.title.is_empty() {
-                plan.title = heading("# ").unwrap_or_default();
+                plan.title = heading("#").unwrap_or_default();
             }
             if !section.is(PHASES) {
                 continue;
             }
-            let label = heading("### ");
+            let label = heading("###");
             if label.is_some() || plan.phases.is_empty() {
                 plan.phases.push(Phase { label: label.unwrap_or_default(), ..Phase::default() });
             }

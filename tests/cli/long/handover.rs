@@ -158,3 +158,11 @@ fn the_snapshot_keeps_the_users_words_but_not_their_secrets() {
     assert!(["ghp_", "Please fix it.", "task-notification"].iter().all(|it| !text.contains(it)), "{text}");
     assert!(resume(&home, SESSION, "compact").contains("PRECOMPACT-2.md, and no handover was written"));
 }
+
+#[test]
+fn a_heading_is_known_whatever_its_case_and_spaces() {
+    let home = Home::new();
+    let path = write_handover(&home);
+    home.write(&path, home.read(&path).replace("## Next action", "##\u{a0}NEXT \u{a0}Action"));
+    home.run(&["handover", "check", "--session", SESSION]).ok();
+}

@@ -169,3 +169,10 @@ fn the_node_plugins_state_is_resumed_and_a_newer_or_damaged_one_is_left_alone() 
         assert_eq!(home.read(STATE), content);
     }
 }
+
+#[test]
+fn a_heading_may_have_any_space_after_its_marks() {
+    let home = Home::bare();
+    home.write("PLAN.md", plan().replace("# ", "#\u{a0}"));
+    run(&home, "ship-it check").ok();
+}
