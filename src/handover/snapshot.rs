@@ -1,15 +1,17 @@
 //! The record that is made before every compaction, in case no handover was.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::facts::task_table;
+use super::shelf::FOLDER;
 use super::{GitFacts, Shelf};
 use crate::host::transcript::{self, Entry, Line};
 use crate::host::{Event, Occasion};
 use crate::os::{Env, files};
+use crate::project::Project;
 use crate::session::Tasks;
 use crate::text::{excerpt, iso_time, redact};
 
@@ -43,12 +45,25 @@ pub fn write(shelf: &Shelf, event: &Event, tasks: &Tasks, env: &Env) -> Result<P
         format!("## Task list snapshot\n\n{}", task_table(tasks)),
         "## The user's last messages, oldest first".to_owned(),
     ];
+    hide_from_git(&shelf.project)?;
     let path = shelf.project.prepare(&shelf.folder().join(format!("PRECOMPACT-{number}.md")))?;
     files::replace(
         &path,
         (parts.into_iter().chain(messages).collect::<Vec<_>>().join("\n\n") + "\n").as_bytes(),
     )?;
     Ok(path)
+}
+
+/// A snapshot quotes the user unasked. A folder that we made ignores itself, but one that the user made does not.
+fn hide_from_git(project: &Project) -> Result<()> {
+    let own_rules = files::read_text(&project.create_dir()?.join(".gitignore")).unwrap_or_default();
+    let rules = Path::new(FOLDER).join(".gitignore");
+    if own_rules.is_some_and(|text| text.lines().any(|rule| rule == "*"))
+        || project.dir().join(&rules).exists()
+    {
+        return Ok(());
+    }
+    files::replace(&project.prepare(&rules)?, b"/.gitignore\nPRECOMPACT-*.md\n")
 }
 
 fn last_messages(event: &Event) -> VecDeque<String> {
