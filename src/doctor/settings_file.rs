@@ -1,4 +1,4 @@
-//! What the user wrote in `settings.json` and `skip.json` that has no effect. A hook passes over it in silence.
+//! What the user wrote in our own files that has no effect. A hook passes over it in silence.
 
 use serde_json::Value;
 
@@ -7,6 +7,7 @@ use super::Level::{Fail, Note, Warn};
 use crate::os::Env;
 use crate::os::json::{self, Object};
 use crate::settings::{self, Settings, Skips, Source, Spec, keys};
+use crate::statusline::base::Base;
 use crate::text::excerpt;
 
 const SUBJECT: &str = "settings";
@@ -24,6 +25,10 @@ pub fn examine(env: &Env, settings: &Settings) -> Vec<Finding> {
     findings.extend(
         skips.map(|cause| Warn.of("skips", format!("{cause:#}; it pauses nothing until you mend it"))),
     );
+    let bases = [Base::Whole, Base::Consolidated].map(|base| json::read::<Object>(&base.file(env)));
+    findings.extend(bases.into_iter().filter_map(Result::err).map(|cause| {
+        Warn.of("statusline", format!("{cause:#}; your own line is not drawn until you mend it"))
+    }));
     findings
 }
 

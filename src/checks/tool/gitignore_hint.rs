@@ -56,7 +56,7 @@ fn is_due(env: &Env, project: &Project) -> Result<bool> {
     let _lock = Lock::acquire(&path, env.patience(Duration::from_secs(1)))?;
     let Hinted { version, mut repos } = json::read(&path).unwrap_or_default();
     json::ensure_known(&path, version, VERSION)?;
-    repos.retain(|_, hinted| env.now.saturating_sub(*hinted) < WEEK);
+    repos.retain(|_, hinted| env.now.abs_diff(*hinted) < WEEK.unsigned_abs());
     let is_due = repos.insert(paths::real(&project.root).to_string_lossy().into_owned(), env.now).is_none();
     if is_due {
         files::replace(&path, &serde_json::to_vec(&Hinted { version: VERSION, repos })?)?;

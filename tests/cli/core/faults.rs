@@ -116,3 +116,82 @@ fn doctor_names_a_skip_file_that_does_not_parse() {
     assert!(stops_force_push(&home));
     assert_says(&home.run(&["doctor"]).stdout, "skip.json is not valid");
 }
+
+#[test]
+fn doctor_names_a_base_statusline_that_does_not_parse() {
+    let home = Home::bare();
+    home.write("../.anti-hall/base-statusline.json", r#"{"command": "echo mine",}"#);
+    assert_says(&home.run(&["doctor", "--no-self-tests"]).stdout, "base-statusline.json is not valid");
+}
+
+#[test]
+fn a_clock_set_back_revives_no_pause() {
+    let home = Home::bare();
+    let tomorrow = chrono::Utc::now() + chrono::Days::new(1);
+    let path =
+        home.write("../.anti-hall/skip.json", json!({"git-guard": tomorrow.timestamp_millis()}).to_string());
+    assert!(!stops_force_push(&home));
+    fs::File::open(path).unwrap().set_modified(tomorrow.into()).unwrap();
+    assert!(stops_force_push(&home));
+    home.run(&["skip", "api-guard"]).ok();
+    assert!(stops_force_push(&home));
+    home.run(&["skip", "git-guard"]).ok();
+    assert!(!stops_force_push(&home));
+}
+
+#[test]
+fn an_install_that_could_not_write_the_clients_settings_is_finished_by_the_next() {
+    let home = with_clients();
+    let original = json!({"note": "x".repeat(200_000)}).to_string();
+    home.write(CLAUDE_SETTINGS, &original);
+    assert_eq!(with_little_room(&home, 150, &["install", "--claude", "--no-self-tests"], "").code, 1);
+    assert!(exists(&home, &format!("{CLAUDE_PLUGIN}/hooks/hooks.json")));
+    install(&home, &["--claude"]).ok();
+    assert!(read_json(&home, CLAUDE_SETTINGS)["statusLine"].is_object());
+    home.run(&["uninstall"]).ok();
+    assert!(home.read(CLAUDE_SETTINGS) == original);
+}
+
+#[test]
+fn an_install_that_was_killed_before_its_last_receipt_is_undone() {
+    let home = with_clients();
+    home.write(CLAUDE_SETTINGS, r#"{"model": "opus"}"#);
+    home.write(CODEX_CONFIG, "# mine\n");
+    let original = files(&home);
+    install(&home, &["--preset", "team"]).ok();
+    for dir in [CLAUDE_PLUGIN, "../.codex"] {
+        let path = format!("{dir}/.anti-hall-install.json");
+        let added = read_json(&home, &path)["added_settings"].take();
+        home.write(path, json!({"version": 1, "intended_settings": added}).to_string());
+    }
+    home.run(&["uninstall"]).ok();
+    assert_eq!(files(&home), original);
+}
+
+#[test]
+fn the_log_is_read_from_its_end_across_damage_and_both_files() {
+    let (home, log) = (Home::bare(), "../.anti-hall/logs/decisions.ndjson");
+    let line = |n: usize| {
+        let decision = json!({"version": 1, "at": n, "session": format!("s\"{n}"), "event": "Stop", "check": "gone",
+            "action": "blocked", "bytes": 1, "signature": "0", "summary": "é".repeat(n % 97)});
+        format!("{decision}\n")
+    };
+    home.write(format!("{log}.1"), (0..700).map(line).collect::<String>());
+    let [earlier, later] = [700..1500, 1500..2000].map(|range| range.map(line).collect::<String>());
+    home.write(log, [earlier.as_bytes(), &vec![0xff; 200_000], b"\n", later.as_bytes(), b"{\"at\""].concat());
+    for limit in [3, 1400, 5000] {
+        let shown = home.run(&["log", "--json", "--check", "gone", "-n", &limit.to_string()]).ok().json();
+        let times = shown.as_array().unwrap().iter().map(|it| it["at"].as_u64().unwrap());
+        assert!(times.eq(2000_u64.saturating_sub(limit)..2000), "{limit}");
+    }
+    assert_eq!(home.run(&["stats", "--json"]).json()["gone"]["obeyed"], 2000);
+}
+
+#[test]
+fn git_never_sees_a_snapshot_even_in_a_folder_that_the_user_made() {
+    let home = Home::new();
+    home.write(".anti-hall/protected-stashes", "");
+    home.hook(json!({"hook_event_name": "PreCompact", "trigger": "auto"})).ok();
+    home.sh("test -s .anti-hall/handovers/*/*/PRECOMPACT-1.md");
+    assert_eq!(home.sh("git status --porcelain -uall"), "?? .anti-hall/protected-stashes");
+}
