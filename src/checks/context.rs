@@ -1,7 +1,6 @@
 //! What the checks of one event share. Each thing is loaded on first use, and once.
 
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
-use std::path::Path;
 
 use anyhow::Result;
 
@@ -14,7 +13,7 @@ use crate::os::{Env, minutes};
 use crate::project::Project;
 use crate::session::{Cadence, Report, Session, State};
 use crate::settings::{Settings, Skips, keys};
-use crate::shell::{self, Delegations, Script};
+use crate::shell::{Script, Source};
 
 pub struct Context<'a> {
     pub event: &'a Event,
@@ -22,8 +21,9 @@ pub struct Context<'a> {
     settings: &'a Settings<'a>,
     mesh: OnceCell<Option<Mesh<'a>>>,
     skips: OnceCell<Skips>,
+    source: OnceCell<Source>,
     script: OnceCell<Script>,
-    branches: OnceCell<Script>,
+    other_readings: OnceCell<Vec<Script>>,
     project: OnceCell<Project>,
     session: OnceCell<RefCell<Session>>,
     is_caught_up: Cell<bool>,
@@ -38,8 +38,9 @@ impl<'a> Context<'a> {
             settings,
             mesh: OnceCell::new(),
             skips: OnceCell::new(),
+            source: OnceCell::new(),
             script: OnceCell::new(),
-            branches: OnceCell::new(),
+            other_readings: OnceCell::new(),
             project: OnceCell::new(),
             session: OnceCell::new(),
             is_caught_up: Cell::new(false),
@@ -60,24 +61,27 @@ impl<'a> Context<'a> {
         check.is_paused(self.skips.get_or_init(|| Skips::load(self.env)))
     }
 
+    /// The event's shell command, parsed.
+    pub fn source(&self) -> &Source {
+        self.source.get_or_init(|| Source::of(self.event.command().unwrap_or_default()))
+    }
+
     /// What the event's shell command would run, git's aliases followed. Empty for other events.
     pub fn script(&self) -> &Script {
-        self.script.get_or_init(|| self.resolve(shell::resolve_with))
+        let resolve = |_| {
+            let aliases = Aliases::new(self.env);
+            self.source().resolve(&self.event.cwd, self.env, &|it| aliases.follow(it))
+        };
+        self.script.get_or_init(|| self.event.command().map(resolve).unwrap_or_default())
     }
 
-    /// The script and, if the command's words `mention` what a guard protects, its other readings.
-    pub fn readings(&self, mention: impl Fn(&[&str]) -> bool) -> impl Iterator<Item = &Script> {
-        let script = self.script();
-        let is_worth_it =
-            script.is_ambiguous && mention(&rough_words(self.event.command().unwrap_or_default()));
-        if is_worth_it { self.branches.get_or_init(|| self.resolve(shell::resolve_branches)) } else { script }
-            .readings()
-    }
-
-    fn resolve(&self, resolve: fn(&str, &Path, &Env, Delegations) -> Script) -> Script {
-        let Some(command) = self.event.command() else { return Script::default() };
-        let aliases = Aliases::new(self.env);
-        resolve(command, &self.event.cwd, self.env, &|invocation| aliases.follow(invocation))
+    /// The script, then what it would be had earlier branches decided its variables.
+    pub fn readings(&self) -> impl Iterator<Item = &Script> {
+        let others = self.other_readings.get_or_init(|| {
+            let aliases = Aliases::new(self.env);
+            self.source().other_readings(self.script(), &self.event.cwd, self.env, &|it| aliases.follow(it))
+        });
+        std::iter::once(self.script()).chain(others)
     }
 
     /// `None` outside DevSwarm.
@@ -174,8 +178,8 @@ impl<'a> Context<'a> {
     }
 }
 
-/// The words of shell text that has not been parsed.
+/// The words of shell text that has not been parsed. An assignment is one word, since its value runs nothing.
 fn rough_words(text: &str) -> Vec<&str> {
-    let is_separator = |c: char| c.is_whitespace() || "\"'`;&|(){}=".contains(c);
+    let is_separator = |c: char| c.is_whitespace() || "\"'`;&|(){}".contains(c);
     text.split(is_separator).filter(|it| !it.is_empty()).collect()
 }

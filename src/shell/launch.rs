@@ -146,11 +146,10 @@ impl Walker<'_> {
             Some(Delegation::Instead(words)) => {
                 return self.launch_paid(words, &invocation.variables, &inner());
             }
-            Some(Delegation::Also(commands)) => commands.into_iter().map(|words| (words, inner())).collect(),
-            None => {
-                self.also_started(&invocation).into_iter().map(|words| (words, inner())).collect::<Vec<_>>()
-            }
+            Some(Delegation::Also(commands)) => commands,
+            None => self.also_started(&invocation).into_iter().collect(),
         };
+        let also: Vec<_> = also.into_iter().map(|words| (words, inner())).collect();
         self.succeeded = self.rehearsed_success(&invocation);
         let is_builtin = self.apply_builtin(invocation.program(), invocation.args(), frame);
         let printed = if is_builtin || frame.stdout == Sink::Result {

@@ -30,6 +30,7 @@ use std::path::Path;
 
 pub use filter::Filter;
 pub use options::{Args, Syntax};
+pub use parse::Source;
 pub use reader::Reader;
 pub use rehearsal::Rehearsal;
 pub use script::{FileWrite, Input, Invocation, Script, Sink};
@@ -69,26 +70,37 @@ pub type Delegations<'a> = &'a (dyn Fn(&Invocation) -> Option<Delegation> + Sync
 
 /// Works out what `command` would do if a shell ran it in `cwd`.
 pub fn resolve(command: &str, cwd: &Path, env: &Env) -> Script {
-    resolve_with(command, cwd, env, &|_| None)
+    Source::of(command).resolve(cwd, env, &|_| None)
 }
 
-/// Like [`resolve`], and also follows what `delegations` knows.
-pub fn resolve_with(command: &str, cwd: &Path, env: &Env, delegations: Delegations) -> Script {
-    Walker::new(cwd, env, delegations, None).resolve(command, false)
-}
+impl Source {
+    /// Like [`resolve`], and also follows what `delegations` knows.
+    pub fn resolve(&self, cwd: &Path, env: &Env, delegations: Delegations) -> Script {
+        Walker::new(cwd, env, delegations, None).reading(self)
+    }
 
-/// Like [`resolve_with`], and once more for each other value that branches give a variable. See [`Script::readings`].
-pub fn resolve_branches(command: &str, cwd: &Path, env: &Env, delegations: Delegations) -> Script {
-    Walker::new(cwd, env, delegations, None).resolve(command, true)
-}
+    /// What `first` would be had earlier branches decided its variables.
+    pub fn other_readings(
+        &self,
+        first: &Script,
+        cwd: &Path,
+        env: &Env,
+        delegations: Delegations,
+    ) -> Vec<Script> {
+        Walker::new(cwd, env, delegations, None).other_readings(self, first)
+    }
 
-/// Like [`resolve_branches`], but against the disk as it is now. See [`Rehearsal`].
-pub fn rehearse(
-    command: &str,
-    cwd: &Path,
-    env: &Env,
-    delegations: Delegations,
-    rehearsal: Rehearsal,
-) -> Script {
-    Walker::new(cwd, env, delegations, Some(rehearsal)).resolve(command, true)
+    /// Every reading, against the disk as it is now. See [`Rehearsal`].
+    pub fn rehearse(
+        &self,
+        cwd: &Path,
+        env: &Env,
+        delegations: Delegations,
+        rehearsal: Rehearsal,
+    ) -> Vec<Script> {
+        let mut walker = Walker::new(cwd, env, delegations, Some(rehearsal));
+        let first = walker.reading(self);
+        let others = walker.other_readings(self, &first);
+        std::iter::once(first).chain(others).collect()
+    }
 }

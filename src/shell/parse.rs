@@ -1,25 +1,45 @@
 //! Text to syntax tree.
 
 use std::panic;
+use std::rc::Rc;
 
 use shuck_ast::StmtSeq;
 use shuck_parser::parser::{ParseResult, Parser, ShellDialect, ShellProfile};
 
-use super::MAX_DEPTH;
+use super::{Limit, MAX_BYTES, MAX_DEPTH};
 
 // The parser does not limit these itself.
 const MAX_OPEN_BRACES: usize = 256;
 const MAX_OPEN_EXPANSIONS: usize = 16;
 const MAX_CHAIN_LINKS: usize = 128;
 
-pub enum Parsed {
+/// Shell text with its syntax tree, so that it is parsed once however often it is walked.
+pub struct Source {
+    pub(super) text: Rc<str>,
+    pub(super) parsed: Parsed,
+}
+
+pub(super) enum Parsed {
     Whole(StmtSeq),
     Partial(StmtSeq),
-    TooDeep,
+    Past(Limit),
+}
+
+impl Source {
+    pub fn of(command: &str) -> Self {
+        if command.len() > MAX_BYTES {
+            return Self { text: "".into(), parsed: Parsed::Past(Limit::Size) };
+        }
+        Self::of_any_size(command)
+    }
+
+    pub(super) fn of_any_size(text: &str) -> Self {
+        Self { text: text.into(), parsed: parse(text) }
+    }
 }
 
 /// Parses as much of `text` as the parser can take.
-pub fn parse(text: &str) -> Parsed {
+fn parse(text: &str) -> Parsed {
     let head = before_long_chain(before_deep_braces(text));
     // After an escaped backtick the parser can lose its place, and cut a character in two.
     match panic::catch_unwind(|| parse_either(head)) {
@@ -78,7 +98,7 @@ fn parse_either(text: &str) -> Parsed {
     if says("stack budget") && (1..=MAX_DEPTH).contains(&bracket_depth(text)) {
         return Parsed::Partial(bash.file.body);
     } else if says("too deep") {
-        return Parsed::TooDeep;
+        return Parsed::Past(Limit::Depth);
     }
     let zsh = parse_as(text, ShellDialect::Zsh);
     if zsh.is_ok() { Parsed::Whole(zsh.file.body) } else { Parsed::Partial(bash.file.body) }

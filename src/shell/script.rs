@@ -19,10 +19,8 @@ pub struct Script {
     /// Text that could be read only in part, so that it may run more than is listed.
     pub unparsed: Option<String>,
     pub past_limit: Option<Limit>,
-    /// A command uses a variable that branches set differently, and this is the script with the last.
-    pub is_ambiguous: bool,
-    /// The script with each of the other values, where those were asked for.
-    pub(super) other_readings: Vec<Self>,
+    /// How many other branches could have set a variable that a command uses. This is the script with the last.
+    pub(super) rival_branches: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -115,11 +113,6 @@ impl fmt::Display for Invocation {
 }
 
 impl Script {
-    /// This script, then what it would be had earlier branches decided its variables.
-    pub fn readings(&self) -> impl Iterator<Item = &Self> {
-        std::iter::once(self).chain(&self.other_readings)
-    }
-
     /// The invocation whose output a gap stands for.
     pub fn source_of(&self, gap: Gap) -> Option<&Invocation> {
         let Gap::Output(index) = gap else { return None };

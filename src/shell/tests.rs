@@ -84,9 +84,11 @@ fn each_branch_that_sets_a_variable_has_its_reading() {
         ("a && V=1 || V=2; x $V", "2 1"),
         ("V=0; if a; then V=1; fi; b && V=2 && c || d; x $V", "2"),
     ] {
-        let script =
-            resolve_branches(command, Path::new("/"), &Env::bare(Path::new("/home/me"), 0), &|_| None);
-        let values: Vec<_> = script.readings().map(|it| it.invocations.last().unwrap().texts()[1]).collect();
+        let (cwd, env) = (Path::new("/"), Env::bare(Path::new("/home/me"), 0));
+        let first = resolve(command, cwd, &env);
+        let others = Source::of(command).other_readings(&first, cwd, &env, &|_| None);
+        let values: Vec<_> =
+            [&first].into_iter().chain(&others).map(|it| it.invocations.last().unwrap().texts()[1]).collect();
         assert_eq!(values.join(" "), expected, "{command}");
     }
 }

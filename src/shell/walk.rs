@@ -12,7 +12,7 @@ use shuck_ast::{
 };
 
 use super::flow::Jump;
-use super::parse::{Parsed, parse};
+use super::parse::{Parsed, Source};
 use super::scope::{Function, Scope};
 use super::{Delegations, FileWrite, Gap, Input, Limit, MAX_BYTES, MAX_DEPTH, Rehearsal, Script, Sink};
 use crate::os::Env;
@@ -95,28 +95,23 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn resolve(mut self, command: &str, reads_branches: bool) -> Script {
-        if command.len() > super::MAX_BYTES {
-            return Script { past_limit: Some(Limit::Size), ..Script::default() };
+    /// Walks a whole command, and leaves the scope as it was.
+    pub fn reading(&mut self, command: &Source) -> Script {
+        let frame = Frame { decides_exit: true, may_abort: true, ..Frame::default() };
+        self.subshell(|walker| walker.run(command, &frame));
+        if self.fuel == 0 {
+            self.script.unparsed = Some(command.text.to_string());
         }
-        let start = self.scope.clone();
-        let mut script = self.reading(command, &start);
-        script.is_ambiguous = self.has_used_contested.get();
-        let others = if reads_branches && script.is_ambiguous { self.rival_branches } else { 0 };
-        for branch in 0..others.min(MAX_OTHER_READINGS) {
-            self.favoured_branch = Some(branch);
-            script.other_readings.push(self.reading(command, &start));
-        }
-        script
+        let rival_branches = if self.has_used_contested.get() { self.rival_branches } else { 0 };
+        Script { rival_branches, ..std::mem::take(&mut self.script) }
     }
 
-    fn reading(&mut self, command: &str, start: &Scope) -> Script {
-        (self.scope, self.jump) = (start.clone(), None);
-        self.text(command, &Frame { decides_exit: true, may_abort: true, ..Frame::default() });
-        if self.fuel == 0 {
-            self.script.unparsed = Some(command.to_owned());
-        }
-        std::mem::take(&mut self.script)
+    pub fn other_readings(&mut self, command: &Source, first: &Script) -> Vec<Script> {
+        let reading = |branch| {
+            self.favoured_branch = Some(branch);
+            self.reading(command)
+        };
+        (0..first.rival_branches.min(MAX_OTHER_READINGS)).map(reading).collect()
     }
 
     /// Takes `bytes` of fuel, and says whether any is left.
@@ -135,18 +130,19 @@ impl<'a> Walker<'a> {
 
     /// Runs shell text in the current scope.
     pub fn text(&mut self, text: &str, frame: &Frame) -> String {
-        if !self.spend(text.len() * 4) {
-            return String::new();
-        }
-        let outer = std::mem::replace(&mut self.source, text.into());
-        let printed = match parse(text) {
-            Parsed::Whole(body) => self.sequence(&body, frame),
+        if self.spend(text.len() * 4) { self.run(&Source::of_any_size(text), frame) } else { String::new() }
+    }
+
+    fn run(&mut self, source: &Source, frame: &Frame) -> String {
+        let outer = std::mem::replace(&mut self.source, Rc::clone(&source.text));
+        let printed = match &source.parsed {
+            Parsed::Whole(body) => self.sequence(body, frame),
             Parsed::Partial(body) => {
                 self.mark_unparsed();
-                self.sequence(&body, &frame.ignoring_failure())
+                self.sequence(body, &frame.ignoring_failure())
             }
-            Parsed::TooDeep => {
-                self.script.past_limit = Some(Limit::Depth);
+            Parsed::Past(limit) => {
+                self.script.past_limit = Some(*limit);
                 String::new()
             }
         };

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::quoted;
+use super::{mentions_git, quoted};
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::git::{GitCommand, Repo};
 use crate::host::{Sample, Trigger};
@@ -32,7 +32,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
     }
     let is_unread = script.unparsed.is_some() || script.past_limit.is_some();
     let refusal = (is_unread && is_armed(ctx, Repo::around(&ctx.event.cwd)))
-        .then(|| ctx.refuse_unread(|words| words.contains(&"stash")));
+        .then(|| ctx.refuse_unread(|words| mentions_git(words, "stash")));
     Ok(refusal.flatten().unwrap_or(Verdict::Pass))
 }
 

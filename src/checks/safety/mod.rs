@@ -16,3 +16,14 @@ pub static CHECKS: &[&Check] = &[&git_guard::CHECK, &git_stash_guard::CHECK, &da
 fn mentions(words: &[&str], names: &str) -> bool {
     words.iter().any(|word| is_one_of(word.rsplit('/').next().unwrap_or(word), names))
 }
+
+/// Whether the words of an unread text have git with one of `verbs`.
+fn mentions_git(words: &[&str], verbs: &str) -> bool {
+    // Without their quotes, there is no telling where git's own options end.
+    const REACH: usize = 12;
+    (0..words.len()).filter(|&at| mentions(&words[at..=at], "git")).any(|at| {
+        let rest = &words[at + 1..];
+        let has_options = rest.first().is_some_and(|word| word.starts_with(['-', '$', '\\']));
+        rest.iter().take(if has_options { REACH } else { 1 }).any(|word| is_one_of(word, verbs))
+    })
+}

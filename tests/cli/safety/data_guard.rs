@@ -177,8 +177,22 @@ fn without_an_answer_a_destructive_command_is_blocked() {
         "cannot tell",
         &["git reset --hard", "rm README.md", "git branch -D x", "git stash drop"],
     );
-    assert_blocks(&home, GUARD, "only in part", &["echo {a; rm -rf src"]);
-    assert_passes(&home, GUARD, &["git status", "echo {a; ls"]);
+    assert_passes(&home, GUARD, &["git status"]);
+}
+
+#[test]
+fn unread_text_is_blocked_only_where_it_names_a_destructive_command() {
+    let home = Home::new();
+    let harmful = ["echo {a; rm -rf src", "echo {a; git clean -f", "echo {a; git -C 'a b' reset --hard"];
+    assert_blocks(&home, GUARD, "only in part", &harmful);
+    let harmless = [
+        "echo {a; ls",
+        "echo {a; git diff --quiet && state=clean",
+        "echo {a; git --no-pager log --grep=restore; action=rm",
+        "echo {a; git status; make clean; clear",
+    ];
+    assert_passes(&home, GUARD, &harmless);
+    assert_passes(&home, "git-guard", &["echo {a; git status; step=push; docker push app"]);
 }
 
 #[test]

@@ -23,7 +23,7 @@ use anyhow::Result;
 
 use self::steps::{Step, Target};
 use self::world::World;
-use super::mentions;
+use super::{mentions, mentions_git};
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::host::{Change, FileEdit, Sample, Tool, Trigger};
 use crate::settings::keys;
@@ -70,15 +70,14 @@ fn judge_command(ctx: &Context) -> Result<Verdict> {
     if let Some(refusal) = ctx.refuse_unread(mentions_harm) {
         return Ok(refusal);
     }
-    let suspects: Vec<_> =
-        ctx.readings(mentions_harm).flat_map(|script| steps::suspects(script, ctx)).collect();
+    let suspects: Vec<_> = ctx.readings().flat_map(|script| steps::suspects(script, ctx)).collect();
     if suspects.is_empty() {
         return Ok(Verdict::Pass);
     }
-    let script = rehearsal::rehearse(ctx, &suspects)?;
+    let readings = rehearsal::rehearse(ctx, &suspects)?;
     let named = suspects.iter().flat_map(|it| it.args().iter().filter_map(|word| Target::of(it, word)));
     let named: HashSet<_> = named.map(|target| target.path).collect();
-    let mut verdicts = script.readings().map(|script| judge_rehearsed(ctx, script, named.clone()));
+    let mut verdicts = readings.iter().map(|script| judge_rehearsed(ctx, script, named.clone()));
     verdicts.find(|verdict| !matches!(verdict, Ok(Verdict::Pass))).unwrap_or(Ok(Verdict::Pass))
 }
 
@@ -96,6 +95,7 @@ fn judge_rehearsed(ctx: &Context, script: &Script, named: HashSet<PathBuf>) -> R
 }
 
 fn mentions_harm(words: &[&str]) -> bool {
-    let has = |names| mentions(words, names);
-    has("rm shred rimraf -delete") || has("git") && has("--hard checkout restore clean -D drop clear")
+    mentions(words, "rm shred rimraf -delete")
+        || mentions_git(words, "checkout restore clean")
+        || mentions_git(words, "reset branch stash") && mentions(words, "--hard -D drop clear")
 }

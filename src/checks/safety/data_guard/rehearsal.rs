@@ -8,10 +8,10 @@ use crate::checks::Context;
 use crate::checks::safety::probe::{self, Probe};
 use crate::git::{Aliases, GitCommand};
 use crate::host::Host;
-use crate::shell::{self, Gap, Invocation, Rehearsal, Script, Sink, Word};
+use crate::shell::{Gap, Invocation, Rehearsal, Script, Sink, Word};
 
 /// `suspects` are its destructive invocations, as the text alone shows them.
-pub fn rehearse(ctx: &Context, suspects: &[&Invocation]) -> Result<Script> {
+pub fn rehearse(ctx: &Context, suspects: &[&Invocation]) -> Result<Vec<Script>> {
     let is_fed = |it: &&Invocation| {
         it.program() == "find"
             || it.dir.is_none()
@@ -39,12 +39,12 @@ pub fn rehearse(ctx: &Context, suspects: &[&Invocation]) -> Result<Script> {
     let aliases = Aliases::new(env);
     let rehearsal =
         Rehearsal { output: &output, succeeds: &succeeds, is_dir_certain: ctx.event.host != Host::Codex };
-    let command = ctx.event.command().unwrap_or_default();
-    let script = shell::rehearse(command, &ctx.event.cwd, env, &|it| aliases.follow(it), rehearsal);
+    let readings = ctx.source().rehearse(&ctx.event.cwd, env, &|it| aliases.follow(it), rehearsal);
+    let script = &readings[0];
     if let Some(error) = failure.into_inner() {
         return Err(error);
     } else if script.past_limit.is_some() || script.unparsed.is_some() && ctx.script().unparsed.is_none() {
         bail!("it expands to more than can be checked");
     }
-    Ok(script)
+    Ok(readings)
 }

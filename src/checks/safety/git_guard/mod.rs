@@ -11,7 +11,7 @@ mod text;
 use anyhow::Result;
 
 use self::text::Text;
-use super::{mentions, quoted};
+use super::{mentions, mentions_git, quoted};
 use crate::checks::{Check, Class, Context, Example, Verdict};
 use crate::git::GitCommand;
 use crate::host::{Sample, Trigger};
@@ -40,7 +40,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
     // The rules that need no answer from git go first, so that a failing git cannot cost their verdict.
     let verdict = ctx
         .refuse_unread(mentions_harm)
-        .or_else(|| ctx.readings(mentions_harm).find_map(|it| judge(ctx, it)))
+        .or_else(|| ctx.readings().find_map(|it| judge(ctx, it)))
         .or_else(|| defined_alias(ctx));
     let verdict = match verdict {
         Some(verdict) => verdict,
@@ -76,8 +76,7 @@ pub fn judge_text_alone(script: &Script) -> Option<Verdict> {
 }
 
 fn mentions_harm(words: &[&str]) -> bool {
-    let has = |names| mentions(words, names);
-    has("git") && has("push") || has("git gh") && credit::is_mentioned(&words.join(" "))
+    mentions_git(words, "push") || mentions(words, "git gh") && credit::is_mentioned(&words.join(" "))
 }
 
 /// Defining an alias for a blocked command is as good as running it.
