@@ -18,12 +18,11 @@ use crate::host::{Host, Sample};
 use crate::os::{Env, json, paths, process};
 
 const SECTION: &str = "Self-tests";
-const TEMPLATE: &str = "template/project";
+const TEMPLATE: &str = "template";
 const PATIENCE: Duration = Duration::from_mins(1);
-/// Making and removing its copies is much of the self-tests' time, so it has few files and they share its objects.
 const NEW_REPOSITORY: &str = "git init -q --template= && echo one > notes.txt && git add . && \
-    git -c maintenance.auto=false -c user.name=example -c user.email=example@example.com commit -qm start && \
-    cd .git && rm -rf logs refs/tags COMMIT_EDITMSG && mv objects ../../.. && ln -s ../../../objects objects";
+    git -c maintenance.auto=false -c core.logAllRefUpdates=false -c user.name=example -c user.email=example@example.com \
+    commit -qm start";
 
 pub fn self_tests(env: &Env, binary: &Path) -> Vec<Finding> {
     let stage = match Stage::new(env, binary) {
@@ -97,6 +96,10 @@ impl<'a> Stage<'a> {
         }
         std::os::unix::fs::symlink(binary, stage.root.join("own/anti-hall"))?;
         prepare(&mut stage.command("/bin/sh".as_ref(), &stage.root.join(TEMPLATE)), NEW_REPOSITORY)?;
+        // Making and removing the template's copies is much of the self-tests' time, so they share its objects.
+        let (objects, shared) = (stage.root.join(TEMPLATE).join(".git/objects"), stage.root.join("objects"));
+        fs::rename(&objects, &shared)?;
+        std::os::unix::fs::symlink(shared, objects)?;
         Ok(stage)
     }
 
