@@ -1,6 +1,6 @@
 //! claim-ledger: figures and commit ids that appear nowhere else in the session are written down, never blocked.
 
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::Result;
@@ -31,7 +31,8 @@ pub static CHECK: Check = Check {
 const VERSION: u32 = 1;
 const MOST_FLAGS: usize = 40;
 /// Most figures come from the latest output, so the wide window is seldom read.
-const WINDOWS: [u64; 2] = [96 << 10, 2 << 20];
+const NEAR: u64 = 96 << 10;
+const WIDE: u64 = 2 << 20;
 
 #[derive(Serialize)]
 struct Row<'a> {
@@ -55,16 +56,7 @@ fn run(ctx: &Context) -> Result<Verdict> {
     let tools_this_turn = ctx.session().turn.calls;
     let mut sought: Vec<_> =
         prose::particulars(reply).into_iter().filter_map(|it| Sought::new(it, tools_this_turn > 0)).collect();
-    let (mut evidence_chars, mut window_truncated) = (0, true);
-    for window in WINDOWS {
-        if sought.is_empty() || !window_truncated {
-            break;
-        }
-        let Ok(length) = drop_supported(&mut sought, transcript, window, reply) else {
-            return Ok(Verdict::Pass);
-        };
-        (evidence_chars, window_truncated) = (length.min(window), length > window);
-    }
+    let Ok(length) = drop_supported(&mut sought, transcript, reply) else { return Ok(Verdict::Pass) };
     let mut flags: Vec<_> = sought.into_iter().map(|it| it.particular).collect();
     if flags.is_empty() || ctx.is_paused(&CHECK) || !ctx.state().is_news(&format!("ledger {reply}")) {
         return Ok(Verdict::Pass);
@@ -83,8 +75,8 @@ fn run(ctx: &Context) -> Result<Verdict> {
         hash: format!("{:012x}", fingerprint(reply)),
         tools_this_turn,
         msg_chars: reply.chars().count(),
-        evidence_chars,
-        window_truncated,
+        evidence_chars: length.min(WIDE),
+        window_truncated: length > WIDE,
         flags: &flags,
     };
     let path = ctx.env.data_dir().join(format!("claim-ledger/{}.jsonl", session::file_stem(session)));
@@ -93,24 +85,38 @@ fn run(ctx: &Context) -> Result<Verdict> {
     Ok(Verdict::Record(list(&flags.iter().map(|flag| &flag.token).collect::<Vec<_>>(), 5)))
 }
 
-/// Drops what the last `window` bytes of the transcript bear out, before the reply itself. Returns its length.
-fn drop_supported(sought: &mut Vec<Sought>, transcript: &Path, window: u64, reply: &str) -> Result<u64> {
+/// Drops what the end of the transcript bears out, before the reply itself. Returns its length.
+fn drop_supported(sought: &mut Vec<Sought>, transcript: &Path, reply: &str) -> Result<u64> {
+    if sought.is_empty() {
+        return Ok(0);
+    }
     let mut source = BufReader::with_capacity(lines::CHUNK, files::open_regular(transcript)?);
     let length = source.get_ref().metadata()?.len();
-    if length > window {
-        source.seek(SeekFrom::Start(length - window))?;
-        source.skip_until(b'\n')?;
-    }
     let quoted = serde_json::to_string(reply)?;
     let reply = memmem::Finder::new(quoted.trim_matches('"'));
-    let mut is_past_reply = false;
-    lines::visit_blocks(source, usize::try_from(window)?, |block| {
-        // The reply bears itself out, so it need only be looked for where something was found.
-        if !is_past_reply && sought.iter().any(|it| it.is_in(block)) {
-            let start = reply.find(block);
-            sought.retain(|it| !it.is_in(&block[..start.unwrap_or(block.len())]));
-            is_past_reply = start.is_some();
+    let mut end = length;
+    for window in [NEAR, WIDE] {
+        let mut start = source.seek(SeekFrom::Start(length.saturating_sub(window)))?;
+        if start > 0 {
+            start += source.skip_until(b'\n')? as u64;
         }
-    })?;
+        let mut is_past_reply = false;
+        lines::visit_blocks(
+            source.by_ref().take(end.saturating_sub(start)),
+            usize::try_from(WIDE)?,
+            |block| {
+                // The reply bears itself out, so it need only be looked for where something was found.
+                if !is_past_reply && sought.iter().any(|it| it.is_in(block)) {
+                    let start = reply.find(block);
+                    sought.retain(|it| !it.is_in(&block[..start.unwrap_or(block.len())]));
+                    is_past_reply = start.is_some();
+                }
+            },
+        )?;
+        if sought.is_empty() {
+            break;
+        }
+        end = start;
+    }
     Ok(length)
 }
