@@ -66,8 +66,7 @@ impl Mesh<'_> {
         let standing = |row: &Workspace| (row.is_open(), row.registered_at.is_some());
         let best = rows.iter().map(standing).max();
         let current: Vec<_> = rows.iter().filter(|row| Some(standing(row)) == best).collect();
-        let builder =
-            self.app().and_then(|app| app.builder_at(self.here.root())).filter(|it| identity::is_id(&it.id));
+        let builder = self.builder_at(self.here.root()).filter(|it| identity::is_id(&it.id));
         if let Some(builder) = builder {
             // A row under another builder's id, or archived before this one was made, is the path's last tenant.
             let is_same = |row: &Workspace| {

@@ -33,7 +33,10 @@ impl Worktree {
         loop {
             repo.git_dir = repo.git_dir.canonicalize().ok()?;
             if let Some(link) = files::read_text(&repo.git_dir.join("commondir")).ok()? {
-                let common_dir = repo.git_dir.join(link.trim()).canonicalize().ok()?;
+                let link = repo.git_dir.join(link.trim());
+                // It usually leads straight up, and what is above a real path is real.
+                let above = repo.git_dir.ancestors().nth(2).filter(|_| link == repo.git_dir.join("../.."));
+                let common_dir = above.map(Path::to_owned).or_else(|| link.canonicalize().ok())?;
                 return Some(Self::new(repo, common_dir));
             }
             match repo.root.parent().and_then(Repo::around) {

@@ -23,6 +23,7 @@ pub struct Mesh<'a> {
     stored: OnceCell<Store>,
     blank: OnceCell<Store>,
     app: OnceCell<Option<Snapshot>>,
+    builders_here: OnceCell<Vec<Builder>>,
 }
 
 impl<'a> Mesh<'a> {
@@ -37,6 +38,7 @@ impl<'a> Mesh<'a> {
             stored: OnceCell::new(),
             blank: OnceCell::new(),
             app: OnceCell::new(),
+            builders_here: OnceCell::new(),
         }
     }
 
@@ -101,22 +103,33 @@ impl<'a> Mesh<'a> {
 
     /// The same, for a caller that asks about no other workspace and so can do without a snapshot.
     pub fn is_own_archived(&self, row: &Workspace) -> bool {
-        let must_ask = self.app.get().is_none() && row.archived.is_none() && !row.is_primary;
-        must_ask
-            .then(|| app::has_archived(self.env, &row.id))
-            .flatten()
-            .unwrap_or_else(|| self.is_archived(row))
+        let is_child = row.archived.is_none() && !row.is_primary;
+        let own = is_child.then(|| self.builders_here().iter().find(|it| it.id == row.id)).flatten();
+        own.map_or_else(|| self.is_archived(row), Builder::is_archived)
+    }
+
+    /// The app's open builder on a worktree.
+    pub(super) fn builder_at(&self, root: &Path) -> Option<&Builder> {
+        let here = (root == self.here.root()).then(|| app::tenant(self.builders_here().iter())).flatten();
+        here.or_else(|| self.app()?.builder_at(root))
+    }
+
+    /// A child's hooks need no more of the app than this. It is empty if there is a snapshot to ask.
+    fn builders_here(&self) -> &[Builder] {
+        if self.app.get().is_some() {
+            return &[];
+        }
+        self.builders_here.get_or_init(|| app::builders_on(self.env, self.here.root()))
     }
 
     /// Whether `worktree` is the one that the app calls primary or, without the app, the original checkout.
     pub fn is_primary_checkout(&self, worktree: &Worktree) -> bool {
-        let by_app = || {
+        let by_repository = || {
             let app = self.app()?;
-            app.builder_at(worktree.root())
-                .and_then(|builder| builder.is_primary)
-                .or_else(|| Some(app.primary_of(app.repository_of(worktree)?)?.is_at(worktree.root())))
+            Some(app.primary_of(app.repository_of(worktree)?)?.is_at(worktree.root()))
         };
-        by_app().unwrap_or_else(|| worktree.is_main())
+        let by_builder = self.builder_at(worktree.root()).and_then(|builder| builder.is_primary);
+        by_builder.or_else(by_repository).unwrap_or_else(|| worktree.is_main())
     }
 }
 

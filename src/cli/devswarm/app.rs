@@ -118,7 +118,7 @@ fn state(call: &Call, mesh: &Mesh, app: &Snapshot) -> Result<Answer> {
 }
 
 fn entry(mesh: &Mesh, app: &Snapshot, builder: &Builder) -> Value {
-    let terminal = builder.terminal.as_ref();
+    let terminal = builder.terminal.as_deref();
     let terminal_id = terminal.and_then(|it| it.terminal_id.as_ref()).or(builder.terminal_id.as_ref());
     json!({
         "id": builder.id,

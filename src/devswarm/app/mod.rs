@@ -8,6 +8,7 @@ use std::cell::OnceCell;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
@@ -61,8 +62,8 @@ pub struct Builder {
     pub is_pinned: bool,
     pub is_primary: Option<bool>,
     /// The newest of its open agent terminals.
-    pub terminal: Option<Terminal>,
-    pub pull_request: Option<PullRequest>,
+    pub terminal: Option<Box<Terminal>>,
+    pub pull_request: Option<Rc<PullRequest>>,
     root: OnceCell<PathBuf>,
 }
 
@@ -79,7 +80,7 @@ pub struct Terminal {
     pub withheld_at: Option<Millis>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PullRequest {
     pub number: Option<i64>,
@@ -115,9 +116,14 @@ pub fn database_path(env: &Env) -> Option<PathBuf> {
     }
 }
 
-/// Whether the app has archived the builder with this id, which takes no snapshot. `None` if it knows of none.
-pub fn has_archived(env: &Env, id: &str) -> Option<bool> {
-    Some(read::lone_builder(&database_path(env)?, id)?.is_archived())
+/// The builders whose worktree is spelled `root`, without their terminals and pull requests. It takes no snapshot.
+pub fn builders_on(env: &Env, root: &Path) -> Vec<Builder> {
+    database_path(env).and_then(|path| read::builders_on(&path, root.to_str()?)).unwrap_or_default()
+}
+
+/// The open one of the builders on a worktree. Paths get reused, so an archived one there says nothing.
+pub fn tenant<'a>(builders: impl Iterator<Item = &'a Builder>) -> Option<&'a Builder> {
+    builders.filter(|it| it.is_active).max_by_key(|it| it.created_at)
 }
 
 /// The app's version, as it last reported it to its crash reporter.
@@ -153,15 +159,13 @@ impl Snapshot {
             .map(|at| &self.builders[at])
     }
 
-    /// The open builder on a worktree. Paths get reused, so an archived one there says nothing.
+    /// The open builder on a worktree.
     pub fn builder_at(&self, root: &Path) -> Option<&Builder> {
-        let open = || self.builders.iter().filter(|builder| builder.is_active);
         // Resolving symlinks costs system calls, and is seldom needed.
-        let literal =
-            open().filter(|it| it.worktree.as_deref().map(Path::as_os_str) == Some(root.as_os_str()));
-        literal
-            .max_by_key(|it| it.created_at)
-            .or_else(|| open().filter(|it| it.is_at(root)).max_by_key(|it| it.created_at))
+        let is_spelled =
+            |it: &&Builder| it.worktree.as_deref().map(Path::as_os_str) == Some(root.as_os_str());
+        tenant(self.builders.iter().filter(is_spelled))
+            .or_else(|| tenant(self.builders.iter().filter(|it| it.is_active && it.is_at(root))))
     }
 
     /// The builder that a row stands for: by id or, if its id is not one of the app's, by its worktree.
@@ -256,7 +260,7 @@ impl Builder {
 
     /// Its pull request, unless the branch has moved since the app last looked.
     pub fn current_pull_request(&self, project: &Worktree) -> Option<&PullRequest> {
-        let request = self.pull_request.as_ref()?;
+        let request = self.pull_request.as_deref()?;
         let tip = fs::metadata(project.common_dir.join("refs/heads").join(self.branch.as_ref()?)).ok();
         (request.last_synced_at? > tip.as_ref().map_or(0, super::modified_at)).then_some(request)
     }

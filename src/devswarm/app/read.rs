@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::rc::Rc;
 use std::thread;
 use std::time::Duration;
 
@@ -154,7 +155,7 @@ pub(super) fn snapshot(path: &Path) -> Option<Snapshot> {
         }));
     })?;
 
-    let mut terminals: HashMap<String, Terminal> = HashMap::new();
+    let mut terminals: HashMap<String, Box<Terminal>> = HashMap::new();
     db.each(TERMINALS, |it| {
         let delivered_at = it.time("initialPromptDeliveredAt");
         snapshot.first_delivery = snapshot.first_delivery.into_iter().chain(delivered_at).min();
@@ -162,28 +163,30 @@ pub(super) fn snapshot(path: &Path) -> Option<Snapshot> {
         if let Some(builder) = it.text("builderId").filter(|_| is_open_agent)
             && terminals.get(&builder).is_none_or(|other| other.created_at <= it.time("createdAt"))
         {
-            terminals.insert(builder, terminal(it));
+            terminals.insert(builder, Box::new(terminal(it)));
         }
     })?;
 
     let (mut requests, mut by_branch) = (HashMap::new(), HashMap::new());
     db.each(PULL_REQUESTS, |it| {
         let Some(id) = it.text("id") else { return };
+        let request = Rc::new(pull_request(it));
         if let Some(branch) = it.text("repositoryId").zip(it.text("branchName")) {
             // A branch's name gets reused, and its latest pull request has the highest number.
-            let latest = by_branch.entry(branch).or_insert((None, id.clone()));
-            *latest = latest.clone().max((it.number("number"), id.clone()));
+            let latest = by_branch.entry(branch).or_insert_with(|| Rc::clone(&request));
+            if latest.number < request.number {
+                *latest = Rc::clone(&request);
+            }
         }
-        requests.insert(id, pull_request(it));
+        requests.insert(id, request);
     })?;
 
     db.each(BUILDERS, |it| {
-        let Some(id) = it.text("id") else { return };
-        let of_branch =
-            || requests.get(&by_branch.get(&it.text("repositoryId").zip(it.text("branchName"))?)?.1);
+        let Some(builder) = builder(it) else { return };
+        let of_branch = || by_branch.get(&builder.repository_id.clone().zip(builder.branch.clone())?);
         let pull_request =
             it.str("pullRequestId").and_then(|id| requests.get(id)).or_else(of_branch).cloned();
-        snapshot.builders.push(Builder { terminal: terminals.remove(&id), pull_request, id, ..builder(it) });
+        snapshot.builders.push(Builder { terminal: terminals.remove(&builder.id), pull_request, ..builder });
     })?;
     snapshot.builders.sort_unstable_by(|a, b| a.id.cmp(&b.id));
 
@@ -191,15 +194,15 @@ pub(super) fn snapshot(path: &Path) -> Option<Snapshot> {
     db.is_usable().then_some(Snapshot { missing: db.missing, ..snapshot })
 }
 
-/// One builder, without its terminal and its pull request.
-pub(super) fn lone_builder(path: &Path, id: &str) -> Option<Builder> {
-    let (mut db, mut found) = (Database::open(path)?, None);
-    db.each_where(BUILDERS, "id = ?", [id], |it| found = Some(builder(it)))?;
-    found.filter(|_| db.is_usable())
+pub(super) fn builders_on(path: &Path, root: &str) -> Option<Vec<Builder>> {
+    let (mut db, mut found) = (Database::open(path)?, Vec::new());
+    db.each_where(BUILDERS, "worktreePath = ?", [root], |it| found.extend(builder(it)))?;
+    db.is_usable().then_some(found)
 }
 
-fn builder(it: &Fields) -> Builder {
-    Builder {
+fn builder(it: &Fields) -> Option<Builder> {
+    Some(Builder {
+        id: it.text("id")?,
         repository_id: it.text("repositoryId"),
         branch: it.text("branchName"),
         source_branch: it.text("sourceBranch"),
@@ -214,7 +217,7 @@ fn builder(it: &Fields) -> Builder {
         is_pinned: it.flag("isPinned") == Some(true),
         is_primary: it.str("builderType").map(|kind| kind == "primary"),
         ..Builder::default()
-    }
+    })
 }
 
 fn terminal(it: &Fields) -> Terminal {

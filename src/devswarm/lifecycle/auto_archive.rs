@@ -8,6 +8,7 @@ use super::idleness::Idleness;
 use super::merge::Proof;
 use crate::devswarm::app::{Builder, PullRequest, Snapshot};
 use crate::devswarm::log::Level;
+use crate::devswarm::store::lifecycle::Sent;
 use crate::devswarm::store::{ArchivedBy, Gate, Store, Urgency, Workspace};
 use crate::devswarm::{Mesh, ago, refuse};
 use crate::os::{MINUTE, Millis};
@@ -59,7 +60,8 @@ impl Mesh<'_> {
     /// Every open child, with what keeps it from being archived.
     pub fn archive_candidates(&self) -> Result<Vec<Candidate>> {
         self.require_app()?;
-        self.open_children()?.iter().map(|row| self.candidate(row)).collect()
+        let waiting = self.waiting_mail()?;
+        self.open_children()?.iter().map(|row| self.candidate(row, &waiting)).collect()
     }
 
     /// Whether `hivecontrol` can archive, or why not.
@@ -71,7 +73,7 @@ impl Mesh<'_> {
         Gate::all_set(gates, &["done"]) || Gate::all_set(gates, &self.settings.get(&keys::REQUIRED_GATES))
     }
 
-    fn candidate(&self, row: &Workspace) -> Result<Candidate> {
+    fn candidate(&self, row: &Workspace, waiting: &[Sent]) -> Result<Candidate> {
         let (store, app, git) = (self.store()?, self.require_app()?, self.git_of(row));
         let (builder, proof) = (app.own_builder(row), Proof::of(git.as_ref()));
         let mut gates = store.gates(row.key)?;
@@ -91,7 +93,7 @@ impl Mesh<'_> {
             done: self.is_done(&gates),
             merged: proof.or_recorded(&gates).or_else(by_request),
             clean: git.and_then(|git| git.is_clean().ok()),
-            unread: self.unread_around(row, builder.and_then(|it| it.branch.as_deref()))?,
+            unread: self.unread_around(row, builder.and_then(|it| it.branch.as_deref()), waiting)?,
             last_selected_at: builder.and_then(|it| it.selected_at),
             last_active_at: match idleness {
                 Idleness::Since(at) => {
@@ -158,7 +160,7 @@ impl Mesh<'_> {
             let is_due = attempts < most
                 && self.is_done(&self.store()?.gates(row.key)?)
                 && self.archive_capability().is_ok();
-            if is_due && self.candidate(row)?.eligible {
+            if is_due && self.candidate(row, &self.waiting_mail()?)?.eligible {
                 attempts += 1;
                 archived.extend(
                     (mode != "on" || self.afresh(|mesh| mesh.archive_if_finished(row))?)
@@ -171,7 +173,7 @@ impl Mesh<'_> {
 
     fn archive_if_finished(&self, row: &Workspace) -> Result<bool> {
         let row = &self.store()?.workspace(row.key)?;
-        let candidate = self.candidate(row)?;
+        let candidate = self.candidate(row, &self.waiting_mail()?)?;
         let Some(head) = candidate.facts.head.filter(|_| candidate.eligible && !self.is_archived(row)) else {
             return Ok(false);
         };

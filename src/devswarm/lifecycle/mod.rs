@@ -31,6 +31,7 @@ use anyhow::{Context, Result};
 
 use super::app::{Builder, Snapshot};
 use super::log::{self, Entry, Level};
+use super::store::lifecycle::Sent;
 use super::store::{Draft, Store, Urgency, Workspace};
 use super::{Mesh, Refusal, Worktree, refuse};
 use crate::git::{Git, Repo};
@@ -159,15 +160,22 @@ impl<'a> Mesh<'a> {
             .map(drop)
     }
 
-    /// The direct mail to and from a workspace that has not been read.
-    fn unread_around(&self, row: &Workspace, branch: Option<&str>) -> Result<i64> {
-        let store = self.store()?;
-        let own = store.workspace(row.key)?;
-        let mut unread = own.total - self.floor(&own)?;
-        for other in store.written_to_by(row.key, branch)? {
-            unread += store.count_from(other.key, self.floor(&other)?, row.key, branch)?;
+    /// The mail that waits in the open workspaces.
+    fn waiting_mail(&self) -> Result<Vec<Sent>> {
+        let (store, mut waiting) = (self.store()?, Vec::new());
+        for row in store.workspaces()?.iter().filter(|row| row.is_open() && row.floor < row.total) {
+            waiting.extend(store.senders_after(row.key, self.floor(row)?)?);
         }
-        Ok(unread)
+        Ok(waiting)
+    }
+
+    /// The direct mail to and from a workspace that has not been read.
+    fn unread_around(&self, row: &Workspace, branch: Option<&str>, waiting: &[Sent]) -> Result<i64> {
+        let own = self.store()?.workspace(row.key)?;
+        let is_from_it =
+            |it: &&Sent| it.sender == Some(row.key) || branch.is_some() && it.branch.as_deref() == branch;
+        let sent = waiting.iter().filter(|it| it.mailbox != row.key).filter(is_from_it);
+        Ok(own.total - self.floor(&own)? + sent.map(|it| it.count).sum::<i64>())
     }
 
     fn record(&self, level: Level, op: &str, msg: String) {

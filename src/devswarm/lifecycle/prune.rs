@@ -12,6 +12,7 @@ use super::private_files::is_private;
 use crate::devswarm::app::{Builder, Snapshot};
 use crate::devswarm::hivecontrol::{Call, Place};
 use crate::devswarm::log::Level;
+use crate::devswarm::store::lifecycle::Sent;
 use crate::devswarm::store::{ArchivedBy, Durability, EVERYONE, Workspace};
 use crate::devswarm::{Mesh, ago, refuse};
 use crate::git::{Git, Standing};
@@ -103,12 +104,12 @@ impl Mesh<'_> {
             .any(|it| it.standing == Standing::Ignored && is_private(&it.path) && is_unique(&it.path))
     }
 
-    fn weigh(&self, app: &Snapshot, builder: &Builder, days: u64) -> Result<Row> {
+    fn weigh(&self, app: &Snapshot, builder: &Builder, days: u64, waiting: &[Sent]) -> Result<Row> {
         let (store, git) = (self.store()?, self.git_at(builder.root()));
         let (mut gates, mut unread, mut marked_at) = (Vec::new(), 0, None);
         for row in self.rows_of(app, builder)? {
             gates.extend(store.gates(row.key)?);
-            unread += self.unread_around(&row, builder.branch.as_deref())?;
+            unread += self.unread_around(&row, builder.branch.as_deref(), waiting)?;
             marked_at = marked_at.max(row.archived.map(|mark| mark.at));
         }
         let archived_at =
@@ -149,10 +150,11 @@ impl Mesh<'_> {
     pub fn propose_prune(&self, days: u64) -> Result<Proposal> {
         let app = self.require_app()?;
         self.date_archived(app)?;
+        let waiting = self.waiting_mail()?;
         let row = |it: &Builder| {
             Ok(Row {
                 worktree_bytes: it.root().filter(|root| root.is_dir()).map(files::bytes_under),
-                ..self.weigh(app, it, days)?
+                ..self.weigh(app, it, days, &waiting)?
             })
         };
         let rows = self.archived_builders(app).into_iter().map(row).collect::<Result<Vec<_>>>()?;
@@ -204,7 +206,8 @@ impl Mesh<'_> {
     fn delete(&self, id: &str, days: u64) -> Result<Vec<&'static str>> {
         let app = self.require_app()?;
         let Some(builder) = app.builder(id) else { return Ok(vec!["not-in-app"]) };
-        let (rows, blockers) = (self.rows_of(app, builder)?, self.weigh(app, builder, days)?.blockers);
+        let rows = self.rows_of(app, builder)?;
+        let blockers = self.weigh(app, builder, days, &self.waiting_mail()?)?.blockers;
         if blockers.is_empty() {
             let checkout =
                 builder.repository_id.as_ref().and_then(|repository| app.primary_of(repository)?.root());

@@ -188,13 +188,6 @@ impl Store {
         self.workspaces_where("mesh_id ISNULL", [])
     }
 
-    /// The other open workspaces with mail from `sender`, or natively from `branch`, above their recorded floor.
-    pub fn written_to_by(&self, sender: Key, branch: Option<&str>) -> Result<Vec<Workspace>> {
-        let condition = "key != ?1 AND registered_at NOTNULL AND archived ISNULL AND EXISTS (
-            SELECT 1 FROM messages WHERE mailbox = key AND idx > floor AND (sender_key = ?1 OR is_native AND sender = ?2))";
-        self.workspaces_where(condition, params![sender, branch])
-    }
-
     pub fn workspace(&self, key: Key) -> Result<Workspace> {
         self.workspaces_where("key = ?", [key])?.pop().context("a workspace has left the store")
     }
@@ -247,15 +240,15 @@ impl Store {
             return Ok(it);
         }
         let text = |path: &Option<PathBuf>| path.as_ref().map(|path| path.to_string_lossy().into_owned());
-        let sql =
-            "UPDATE workspaces SET (id, worktree, mesh_id, is_primary, registered_at, session, transcript,
-                agent, title, nudge, escalate, seen_at, heartbeat_at, progress, working_on, reported_at, tick,
-                verdict, archived, is_archive_ignored)
-            = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?";
+        // Setting an indexed column rewrites its index even if the value is the same.
+        if (&it.id, &it.worktree) != (&before.id, &before.worktree) {
+            let sql = "UPDATE workspaces SET (id, worktree, mesh_id) = (?, ?, ?) WHERE key = ?";
+            self.run(sql, params![it.id, text(&it.worktree), it.mesh_id(), key])?;
+        }
+        let sql = "UPDATE workspaces SET (is_primary, registered_at, session, transcript, agent, title, nudge, escalate,
+                seen_at, heartbeat_at, progress, working_on, reported_at, tick, verdict, archived, is_archive_ignored)
+            = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?";
         let values = params![
-            it.id,
-            text(&it.worktree),
-            it.mesh_id(),
             it.is_primary,
             it.registered_at,
             it.session,

@@ -4,7 +4,6 @@ mod events;
 mod retention;
 
 use anyhow::Result;
-use rusqlite::params;
 
 pub use events::{Event, Signal};
 pub use retention::{ArchivedRow, Keep, Removable};
@@ -16,6 +15,15 @@ use crate::os::Millis;
 pub(super) const SCHEMA: &str = "
     CREATE TABLE events (at INTEGER NOT NULL, workspace INTEGER NOT NULL, event TEXT NOT NULL);
     CREATE TABLE restored (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL);";
+
+/// Messages from one sender in one mailbox.
+pub struct Sent {
+    pub mailbox: Key,
+    pub sender: Option<Key>,
+    /// DevSwarm's own queue names the sender's branch.
+    pub branch: Option<String>,
+    pub count: i64,
+}
 
 impl Store {
     pub fn last_seq(&self) -> Result<i64> {
@@ -34,10 +42,12 @@ impl Store {
         self.all(sql, [sender, i64::try_from(count)?], |row| row.get(0))
     }
 
-    /// How many of a mailbox's messages after `position` are from `sender`. DevSwarm's own queue names its branch.
-    pub fn count_from(&self, mailbox: Key, position: i64, sender: Key, branch: Option<&str>) -> Result<i64> {
-        let sql = "SELECT count(*) FROM messages
-            WHERE mailbox = ? AND idx > ? AND (sender_key = ? OR is_native AND sender = ?)";
-        self.number(sql, params![mailbox, position, sender, branch])
+    /// Who sent a mailbox's messages after `position`.
+    pub fn senders_after(&self, mailbox: Key, position: i64) -> Result<Vec<Sent>> {
+        let sql = "SELECT sender_key, iif(is_native, sender, NULL), count(*) FROM messages
+            WHERE mailbox = ? AND idx > ? GROUP BY 1, 2";
+        self.all(sql, [mailbox, position], |row| {
+            Ok(Sent { mailbox, sender: row.get(0)?, branch: row.get(1)?, count: row.get(2)? })
+        })
     }
 }
