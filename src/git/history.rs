@@ -190,11 +190,8 @@ impl Git<'_> {
 
     /// The marks of the working tree's own changes, and of the files among `wanted` as they are on disk.
     fn uncommitted<'c>(&self, wanted: impl Iterator<Item = &'c FileChange>) -> Result<Vec<u64>> {
-        let paths: Vec<_> =
-            wanted.map(|it| it.path.as_str()).filter(|path| self.dir.join(path).is_file()).collect();
-        let blobs = self.answer(&["hash-object", "--stdin-paths"], &lines(&paths, ""))?;
-        let on_disk =
-            paths.iter().zip(blobs.lines()).map(|(path, blob)| fingerprint(&format!("{path}\n{blob}")));
+        let blobs = self.blobs_on_disk(wanted.map(|it| it.path.as_str()))?;
+        let on_disk = blobs.iter().map(|(path, blob)| fingerprint(&format!("{path}\n{blob}")));
         let patch = self.ask(&[&["diff-index"], &PATCH[..], &["HEAD", "--"]].concat())?.unwrap_or_default();
         Ok(FileChange::all(&patch).iter().flat_map(|change| change.marks).chain(on_disk).collect())
     }

@@ -2,9 +2,11 @@
 
 mod aliases;
 mod command;
+mod conflicts;
 mod facts;
 mod filters;
 mod history;
+mod index;
 mod names;
 mod pathspec;
 mod query;

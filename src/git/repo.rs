@@ -112,8 +112,20 @@ impl Repo {
 
     /// Whether a merge, rebase, cherry-pick or revert is waiting to be finished.
     pub fn is_mid_operation(&self) -> bool {
-        let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
-        marks.iter().any(|mark| self.git_dir.join(mark).exists())
+        ["merge", "cherry-pick", "revert", "rebase"].iter().any(|verb| self.is_in(verb))
+    }
+
+    /// Whether what `git VERB` began is waiting to be finished.
+    pub fn is_in(&self, verb: &str) -> bool {
+        let has = |mark| self.git_dir.join(mark).exists();
+        match verb {
+            "merge" => has("MERGE_HEAD"),
+            "cherry-pick" => has("CHERRY_PICK_HEAD"),
+            "revert" => has("REVERT_HEAD"),
+            "rebase" => has("rebase-merge") || has("rebase-apply"),
+            "am" => has("rebase-apply"),
+            _ => false,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! How a working tree differs from its index and from `HEAD`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -16,6 +16,10 @@ pub enum Standing {
     /// In `HEAD` only, though it may still be on disk.
     Dropped,
     Conflicted,
+    /// Marked `assume-unchanged`: git saves none of its changes, but overwrites them.
+    Assumed,
+    /// Marked `skip-worktree`: git leaves it alone.
+    Skipped,
     Submodule,
     Untracked,
     Ignored,
@@ -38,8 +42,35 @@ impl Git<'_> {
         let options = "status --porcelain=v2 -z --no-renames --untracked-files=normal --ignored=matching";
         let listing = self.answer(&options.split(' ').collect::<Vec<_>>(), "")?;
         let changed = listing.split('\0').filter(|line| line.starts_with('1'));
-        let committed = changed.filter_map(|line| line.split(' ').nth(6)).collect();
-        Ok(listing.split('\0').filter_map(|line| difference(line, &committed)).collect())
+        let committed = changed.clone().filter_map(|line| line.split(' ').nth(6)).collect();
+        let remoded: HashMap<_, _> = changed.filter_map(with_new_mode).collect();
+        let blobs = self.blobs_on_disk(remoded.keys().copied())?;
+        let has_only_new_mode = |path: &str| blobs.get(path).is_some_and(|id| id == remoded[path]);
+        let mut all: Vec<_> = listing.split('\0').filter_map(|line| difference(line, &committed)).collect();
+        for it in &mut all {
+            it.is_unstaged &= !it.path.to_str().is_some_and(has_only_new_mode);
+        }
+        Ok(all)
+    }
+
+    /// The ids that those of `paths` that are plain files would get.
+    pub(super) fn blobs_on_disk<'p>(
+        &self,
+        paths: impl Iterator<Item = &'p str>,
+    ) -> Result<HashMap<&'p str, String>> {
+        let is_file = |path: &&str| self.dir.join(path).symlink_metadata().is_ok_and(|meta| meta.is_file());
+        let paths: Vec<_> = paths.filter(|path| !path.contains(['\n', '"'])).filter(is_file).collect();
+        if paths.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let ids = self.answer(&["hash-object", "--stdin-paths"], &(paths.join("\n") + "\n"))?;
+        Ok(paths.into_iter().zip(ids.lines().map(str::to_owned)).collect())
+    }
+
+    /// Whether the repository has an object with the file's content.
+    pub fn has_content_of(&self, file: &str) -> Result<bool> {
+        let Some(id) = self.blobs_on_disk(std::iter::once(file))?.remove(file) else { return Ok(false) };
+        Ok(self.ask(&["cat-file", "-e", &id])?.is_some())
     }
 
     /// The tracked files that are not on disk what they are in `revision`.
@@ -69,6 +100,14 @@ impl Git<'_> {
     fn names(&self, args: &[&str]) -> Result<Vec<String>> {
         Ok(self.answer(args, "")?.split_terminator('\0').map(str::to_owned).collect())
     }
+}
+
+/// The path and the indexed blob of a file whose mode on disk is another than in the index.
+fn with_new_mode(line: &str) -> Option<(&str, &str)> {
+    let [.., in_index, on_disk, _, id, path] = line.splitn(9, ' ').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    (in_index != on_disk).then_some((path, id))
 }
 
 fn difference(line: &str, committed: &HashSet<&str>) -> Option<Difference> {

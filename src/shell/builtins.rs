@@ -78,7 +78,7 @@ impl Walker<'_> {
                 let dir = self.scope.pushed_dirs.pop().flatten();
                 self.scope.change_dir(dir);
             }
-            "set" => self.set_options(words),
+            "set" if !words.is_empty() => self.set_options(words),
             "shopt" => self.scope.shell_options.extend(words.iter().map(|word| word.text.clone())),
             "true" | ":" | "false" => self.succeeded = self.rehearsal.map(|_| name != "false"),
             "test" => self.succeeded = self.test(words),

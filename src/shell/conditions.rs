@@ -3,7 +3,7 @@
 use shuck_ast::{ConditionalBinaryOp as Binary, ConditionalExpr, Pattern, PatternPart};
 
 use super::walk::{Frame, Walker};
-use super::{Gap, Word};
+use super::{Gap, Invocation, Word};
 
 impl Walker<'_> {
     /// The outcome of `test` with these arguments.
@@ -17,16 +17,37 @@ impl Walker<'_> {
             [text] | ["-n", text] => !text.is_empty(),
             [left, "=" | "==", right] => left == right,
             [left, "!=", right] => left != right,
-            [kind @ ("-e" | "-d" | "-f"), file] => !file.is_empty() && self.is_on_disk(kind, file)?,
+            [kind @ ("-e" | "-d" | "-f" | "-r" | "-s"), file] => {
+                !file.is_empty() && self.is_on_disk(kind, file)?
+            }
             _ => return None,
         };
         Some(holds != is_negated && !texts.is_empty())
     }
 
     fn is_on_disk(&self, kind: &str, file: &str) -> Option<bool> {
-        let meta = Word::from(file).path_from(self.scope.dir.as_deref())?.metadata();
-        let holds = meta.is_ok_and(|meta| kind == "-e" || meta.is_dir() == (kind == "-d"));
-        (!self.may_have_changed_disk()).then_some(holds)
+        let path = Word::from(file).path_from(self.scope.dir.as_deref())?;
+        let holds = path.metadata().is_ok_and(|meta| match kind {
+            "-d" => meta.is_dir(),
+            "-f" => !meta.is_dir(),
+            "-s" => meta.len() > 0,
+            _ => true,
+        });
+        let is_in_doubt = if holds { self.may_have_removed(&path) } else { self.may_have_changed_disk() };
+        (!is_in_doubt).then_some(holds)
+    }
+
+    /// How a program ends that fails only for want of a file, or hardly ever.
+    pub fn foreseen_success(&self, invocation: &Invocation) -> Option<bool> {
+        match (invocation.program(), invocation.args()) {
+            ("echo" | "printf", _) => Some(true),
+            ("ls" | "stat", [.., file]) if !file.text.starts_with('-') => {
+                self.is_on_disk("-e", file.known()?).filter(|&it| it)
+            }
+            ("cat", [file]) => self.is_on_disk("-f", file.known()?).filter(|&it| it),
+            ("mkdir", [option, ..]) if option.text == "-p" => Some(true),
+            _ => None,
+        }
     }
 
     /// Runs the substitutions of a `[[ ]]`, and gives its outcome.

@@ -23,6 +23,7 @@ pub(super) fn foreseen(invocation: &Invocation, env: &Env) -> Option<String> {
         "echo" => Some(echo(args)),
         "printf" => printf(args),
         "cat" if args.iter().all(|word| word.text == "-") => invocation.stdin.text().map(str::to_owned),
+        "cat" if matches!(args, [file] if file.text == "/dev/null") => Some(String::new()),
         "tee" => invocation.stdin.text().map(str::to_owned),
         "true" | ":" | "test" | "[" | "sleep" => Some(String::new()),
         "pwd" => Some(format!("{}\n", text_of(invocation.dir.as_deref()?))),

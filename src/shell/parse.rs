@@ -69,7 +69,10 @@ fn before_deep_braces(text: &str) -> &str {
 /// The parser recurses at each word that takes a command, as in `time time …` or `f() a | f() a | …`, until the
 /// stack overflows.
 fn before_long_chain(text: &str) -> &str {
-    if text.len() < 3 * MAX_CHAIN_LINKS {
+    let count = |link| memchr::memmem::find_iter(text.as_bytes(), link).count();
+    if text.len() < 3 * MAX_CHAIN_LINKS
+        || ["()", "time", "coproc", "function"].into_iter().map(count).sum::<usize>() <= MAX_CHAIN_LINKS
+    {
         return text;
     }
     let (mut links, mut words_since, mut end) = (0, 0, 0);

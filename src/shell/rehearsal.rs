@@ -17,6 +17,10 @@ use crate::text::is_one_of;
 
 const READERS: &str = "cd pushd popd pwd set shopt read echo printf true false : test [ sleep cat ls du grep head \
     tail wc sort dirname basename realpath which command";
+/// Past this many steps, anything may have happened to the disk.
+const MAX_LOOK_BACK: usize = 256;
+/// Stands for a time or a random number, which commands put into the names of new things.
+pub const FRESH: &str = "9999999999";
 
 #[derive(Clone, Copy)]
 pub struct Rehearsal<'a> {
@@ -45,17 +49,34 @@ impl Walker<'_> {
     pub fn may_have_changed_disk(&self) -> bool {
         !self.rehearsal.is_some_and(|it| it.is_dir_certain)
             || !self.script.writes.is_empty()
-            || self.script.invocations.len() > 256
+            || self.script.invocations.len() > MAX_LOOK_BACK
             || !self.script.invocations.iter().all(Invocation::only_reads)
+    }
+
+    /// Whether an earlier step could have taken `path` away. Builds and installers are taken to leave it.
+    pub fn may_have_removed(&self, path: &Path) -> bool {
+        let takes = |it: &Invocation| {
+            is_one_of(it.program(), "rm rmdir unlink mv")
+                && (it.args().len() > MAX_LOOK_BACK
+                    || it.args().iter().any(|word| it.path(word).is_none_or(|named| path.starts_with(named))))
+        };
+        self.script.invocations.len() > MAX_LOOK_BACK || self.script.invocations.iter().any(takes)
     }
 
     pub fn rehearsed_output(&self, invocation: &Invocation) -> Option<String> {
         let is_dropped = matches!(&invocation.stdout, Sink::File(Some(path)) if path.starts_with("/dev"));
-        (self.rehearsal.filter(|_| !is_dropped)?.output)(invocation)
+        let output = self.rehearsal.filter(|_| !is_dropped)?.output;
+        if is_one_of(invocation.program(), "date uuidgen") {
+            Some(format!("{FRESH}\n"))
+        } else {
+            output(invocation)
+        }
     }
 
     pub fn rehearsed_success(&self, invocation: &Invocation) -> Option<bool> {
-        (self.rehearsal.filter(|_| !self.may_have_changed_disk())?.succeeds)(invocation)
+        let succeeds = self.rehearsal?.succeeds;
+        self.foreseen_success(invocation)
+            .or_else(|| (!self.may_have_changed_disk()).then(|| succeeds(invocation))?)
     }
 
     /// All of stdin, also where it is a file.

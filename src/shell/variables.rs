@@ -6,6 +6,7 @@ use shuck_ast::{BourneParameterExpansion as Bourne, ParameterExpansion, Paramete
 
 use super::bytes::text_of;
 use super::flow::Jump;
+use super::rehearsal::FRESH;
 use super::walk::{Frame, Walker};
 use super::{Gap, Word};
 use crate::text::is_one_of;
@@ -30,6 +31,7 @@ impl Walker<'_> {
             ("OLDPWD", ..) => {
                 self.scope.previous_dir.as_deref().map_or_else(unknown, |dir| one(&text_of(dir)))
             }
+            ("$" | "BASHPID" | "RANDOM" | "EPOCHSECONDS", ..) if self.rehearsal.is_some() => one(FRESH),
             _ if is_one_of(name, OWN_VARIABLES) => unknown(),
             // Words are shown and logged, so outside a rehearsal only paths are taken from the environment.
             _ => match self.env.path(name) {

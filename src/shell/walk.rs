@@ -208,7 +208,9 @@ impl<'a> Walker<'a> {
         self.succeeded = self.succeeded.filter(|_| !in_background).map(|it| it != statement.negated);
         for (mut write, is_stdout) in writes {
             write.after = self.script.invocations.len();
-            write.content = if is_stdout { std::mem::take(&mut printed) } else { Gap::Unknown.into() };
+            // What `declare -p` and its kin print is not followed.
+            let is_known = is_stdout && !matches!(statement.command, Command::Decl(_));
+            write.content = if is_known { std::mem::take(&mut printed) } else { Gap::Unknown.into() };
             self.script.writes.push(write);
         }
         printed

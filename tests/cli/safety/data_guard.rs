@@ -150,6 +150,43 @@ fn a_file_that_the_session_made_may_go_if_named_and_unchanged() {
 }
 
 #[test]
+fn an_overwrite_that_may_be_an_edit_passes() {
+    let home = Home::new();
+    home.sh(
+        "echo edit >> src/app.py; echo new > rewritten.py; echo old | tee all.md out.txt; echo KEY=1 > .env",
+    );
+    let commands = [
+        "cat > src/app.py <<EOF\nnew\nEOF",
+        "black -q - < rewritten.py > src/app.py",
+        "mv rewritten.py src/app.py",
+        "cp README.md out.txt",
+        "cat *.md > all.md; rm -rf build",
+        "find . ! -name out.txt > out.txt",
+        "grep -rl TODO . --exclude out.txt > out.txt",
+        "jq -n --arg name out.txt > out.txt",
+        "for f in *.md; do cat $f; done > all.md; rm -rf build",
+        "sed -i s/Demo/New/ README.md && cp README.md src/app.py",
+        "declare -f main > src/app.py",
+        ": > out.txt",
+        ": > src/app.py; echo new >> src/app.py",
+        "cat README.md > src/app.py; cat rewritten.py >> src/app.py",
+        "echo KEY=2 > .env",
+        "vault read app > .env",
+    ];
+    assert_passes(&home, GUARD, &commands);
+    assert_blocks(&home, GUARD, "out.txt", &["cat out.txt | sort | uniq > out.txt"]);
+}
+
+#[test]
+fn a_hidden_change_may_go_once_it_is_copied() {
+    let home = Home::new();
+    home.sh("git update-index --assume-unchanged README.md; echo local >> README.md");
+    assert_blocks(&home, GUARD, "copy it to `NAME.bak`", &["git stash -u; git reset --hard"]);
+    home.sh("cp README.md README.md.bak");
+    assert_passes(&home, GUARD, &["git reset --hard"]);
+}
+
+#[test]
 fn git_is_asked_only_as_often_as_needed() {
     let home = Home::new();
     home.sh("mkdir node_modules; for n in 1 2 3 4 5 6; do git switch -qc b$n main; echo $n > $n; git add $n; git commit -qm $n; done");
@@ -158,6 +195,8 @@ fn git_is_asked_only_as_often_as_needed() {
     for (command, most) in [
         ("ls && git status && git checkout main && git add . && git commit -m x && git stash", 0),
         ("git add . && rm -rf node_modules missing", 0),
+        ("echo x > /tmp/f; cp README.md copy; echo x > README.md; sort new > tmp && mv tmp new", 0),
+        ("git merge b1 || git merge --abort", 0),
         ("git reset --hard", 1),
         ("git add . && git stash && git clean -fd && git checkout . && rm -r src new", 1),
         ("git branch -D b1 b2 b3 b4 b5 b6", 4),
@@ -177,7 +216,7 @@ fn without_an_answer_a_destructive_command_is_blocked() {
         "cannot tell",
         &["git reset --hard", "rm README.md", "git branch -D x", "git stash drop"],
     );
-    assert_passes(&home, GUARD, &["git status"]);
+    assert_passes(&home, GUARD, &["git status", "cp README.md src/app.py"]);
 }
 
 #[test]

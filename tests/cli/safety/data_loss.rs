@@ -83,3 +83,8 @@ fn branches_stashes_and_worktrees() {
 fn removals() {
     play_all(include_str!("data_loss/removals.txt"));
 }
+
+#[test]
+fn overwrites() {
+    play_all(include_str!("data_loss/overwrites.txt"));
+}

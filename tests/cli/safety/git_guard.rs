@@ -75,6 +75,8 @@ fn ordinary_pushes_and_mentions_pass() {
         "git push origin \"$(git symbolic-ref --short HEAD)\"",
         "git push origin \"v$(cat VERSION)\"",
         "git push origin \"$BRANCH\"",
+        "tag=$(cat VERSION); git tag -a \"$tag\" -m Release && git push origin \"$tag\"",
+        "name=$(./slug); git switch -c \"$name\" && git push -u origin \"$name\"",
         "git fetch -f && git tag -f v1 && git add -f x && git push",
         "cat > notes.md <<E\ngit push --force\nE",
         "cat > a.py <<E\n#!/usr/bin/env python3\ngit push -f\nE\n./a.py",
@@ -93,6 +95,7 @@ fn ordinary_pushes_and_mentions_pass() {
 fn arguments_from_another_program_could_force() {
     let commands = [
         "git push origin $(cat refs)",
+        "git tag \"$(cat VERSION)\" && git push origin $(cat refs)",
         "git push origin $(git branch | grep -v '*')",
         "cat refs | xargs git push origin",
         "find . -exec git push origin {} +",
@@ -239,6 +242,7 @@ fn people_and_mentions_are_no_credit() {
         "gh pr edit 1 -b \"$(gh pr view 1 --json body -q .body | sed '/Generated with/d')\"",
         "GIT_AUTHOR_NAME=Claude GIT_AUTHOR_EMAIL=c.roux@example.fr git commit -m x",
         "gh pr merge 1 -s -d",
+        "gh pr comment 1 -b \"$(printf 'Results:\\n```\\n%s\\n```' \"$(pytest -q)\")\"",
     ]);
     assert_passes(&Home::new(), GUARD, &borrowed(&commands));
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::clobbers::{SPARING, Writes};
 use super::disposable::TEMPLATES;
 use super::steps::{Step, Target};
 use crate::os::paths;
@@ -11,11 +12,19 @@ use crate::text::is_one_of;
 
 const COMPRESSORS: &str = "gzip bzip2 xz zstd";
 
-pub fn step<'a>(invocation: &Invocation, script: &Script) -> Option<Step<'a>> {
+pub fn step<'a>(invocation: &Invocation, script: &Script, writes: &Writes) -> Option<Step<'a>> {
     let args = |valued| Syntax::new(valued).parse(invocation.args());
     match invocation.program() {
         "cp" | "mv" => transfer(invocation, &args("-t -S --target-directory --suffix")),
         "install" | "scp" | "ditto" => transfer(invocation, &args("-g -i -m -o -t -P --mode")),
+        // A variable holds the file until the command writes it back.
+        "cat" if invocation.stdout == Sink::Captured => {
+            let mut files = args("").operands;
+            files.retain(|it| {
+                invocation.path(it).is_some_and(|it| !writes.around(&it, invocation.index).1.is_empty())
+            });
+            Some(bundle(invocation, &files, Path::new("")))
+        }
         "cat" => Some(bundle(invocation, &args("").operands, &output_file(invocation, script)?)),
         packer if is_one_of(packer, COMPRESSORS) && !args("").has("-d -t -l") => {
             let beside = |file: &Word| destination_of(invocation, &format!("{}.packed", file.text).into());
@@ -54,7 +63,7 @@ fn transfer<'a>(invocation: &Invocation, args: &Args) -> Option<Step<'a>> {
     // `cp .env.example .env` is meant to make the file, not to replace it.
     if let [template, file] = args.operands[..]
         && is_template_of(template, file)
-        && !args.has("-n -i -u -b --no-clobber --interactive --update --backup")
+        && !args.has(SPARING)
     {
         return Some(Step::Remove { targets: vec![Target::of(invocation, file)?], recursive: false });
     }
@@ -76,7 +85,11 @@ fn transfer<'a>(invocation: &Invocation, args: &Args) -> Option<Step<'a>> {
         let to = if is_into && !is_content { to.join(from.file_name()?) } else { to.clone() };
         Some((from, to))
     };
-    Some(Step::Copy { pairs: sources.iter().filter_map(pair).collect(), moves })
+    Some(Step::Copy {
+        pairs: sources.iter().filter_map(pair).collect(),
+        moves,
+        excluded: excluded_names(args),
+    })
 }
 
 /// A place that cannot be known, such as `backup-$(date +%s)`, is a place all the same.
@@ -142,5 +155,17 @@ fn archive<'a>(invocation: &Invocation, script: &Script, args: &Args) -> Option<
 /// Copies all of `sources` into one file.
 fn bundle<'a>(invocation: &Invocation, sources: &[&Word], file: &Path) -> Step<'a> {
     let sources = sources.iter().filter_map(|source| Target::of(invocation, source));
-    Step::Copy { pairs: sources.map(|source| (source.path, file.to_owned())).collect(), moves: false }
+    let pairs = sources.map(|source| (source.path, file.to_owned())).collect();
+    Step::Copy {
+        pairs,
+        moves: false,
+        excluded: excluded_names(&Syntax::new("--exclude").parse(invocation.args())),
+    }
+}
+
+/// The patterns of `--exclude` that hold at any depth, unless other rules could overrule them.
+fn excluded_names(args: &Args) -> Vec<glob::Pattern> {
+    let patterns = args.values("--exclude").map(|it| it.trim_end_matches('/'));
+    let names = patterns.filter(|it| !it.contains('/') && !args.has("--include --include-from --filter"));
+    names.filter_map(|it| glob::Pattern::new(it).ok()).collect()
 }

@@ -13,7 +13,8 @@ const CACHES: &str = "node_modules bower_components jspm_packages __pycache__ __
     .svelte-kit .astro .angular .docusaurus .expo .parcel-cache .turbo .vite .swc .sass-cache .nyc_output .pnpm-store \
     .npm .serverless .aws-sam cdk.out .gradle .build .cxx .dart_tool .pub-cache .stack-work dist-newstyle elm-stuff \
     .zig-cache zig-cache zig-out CMakeFiles autom4te.cache .ccache DerivedData Pods Caches .jekyll-cache _site _build \
-    .terraform storybook-static playwright-report test-results mutants.out";
+    .terraform storybook-static playwright-report test-results mutants.out blob-report out-tsc .pyre .pytype \
+    .rpt2_cache .phpunit.cache .kotlin";
 /// The usual names of build output, which people also give to directories of their own.
 const OUTPUT: &str = "build dist out target coverage venv";
 /// Output only where git is told to ignore it.
@@ -27,7 +28,8 @@ const BYPRODUCTS: &str = "log tmp temp pid sock swp swo rej prof pprof lcov cach
 const IGNORED_BUILT: &str = "a so dylib dll exe lib pdb d jar war whl egg gem wasm map out test vsix tgz apk aab ipa \
     deb rpm lock lockb mo";
 const LITTER: &str = ".DS_Store Thumbs.db .coverage coverage.xml coverage.out coverage.txt coverage.html lcov.info \
-    junit.xml .eslintcache .stylelintcache nohup.out CMakeCache.txt compile_commands.json";
+    junit.xml .eslintcache .stylelintcache nohup.out CMakeCache.txt compile_commands.json cover.out cover.html \
+    .dmypy.json .phpunit.result.cache next-env.d.ts expo-env.d.ts";
 /// A package manager writes these again. Once committed, changes to them count like any other.
 const LOCK_FILES: &str =
     "package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb Cargo.lock poetry.lock uv.lock";
@@ -40,7 +42,8 @@ const CLOUD_DRIVES: [&str; 2] = ["Library/CloudStorage", "Library/Mobile Documen
 const PERSONAL: &str =
     ".ssh .gnupg .aws .kube .password-store .gitconfig .profile .zshenv .zprofile .tmux.conf";
 const INSTALLERS: &str = "deb rpm dmg pkg msi whl iso AppImage";
-const BACKUPS: &str = ".bak .backup .orig .old .save ~";
+/// BSD's `sed -i -e` takes the `-e` for a suffix.
+const BACKUPS: &str = ".bak .backup .orig .old .save ~ -e";
 pub const TEMPLATES: &str = ".example .sample .template .dist";
 
 fn name(path: &Path) -> &str {
@@ -58,7 +61,10 @@ pub fn is_cache(dir: &Path) -> bool {
 }
 
 pub fn is_in_store(path: &Path, home: &Path) -> bool {
-    STORES.split_ascii_whitespace().any(|store| path.starts_with(home.join(store)))
+    let below: Vec<_> =
+        path.strip_prefix(home).into_iter().flatten().filter_map(|it| it.to_str()).take(2).collect();
+    let is_tools_own = matches!(below[..], [tool, dir] if tool.starts_with('.') && is_one_of(dir, "cache caches downloads logs tmp"));
+    is_tools_own || STORES.split_ascii_whitespace().any(|store| path.starts_with(home.join(store)))
 }
 
 /// Whether a directory without tracked files is a cache or build output.
@@ -76,6 +82,18 @@ pub fn is_output(dir: &Path, is_ignored: bool) -> bool {
 /// Litter even where it is tracked.
 pub fn is_litter(file: &Path) -> bool {
     is_one_of(extension(file), "pyc pyo tsbuildinfo") || name(file) == ".DS_Store"
+}
+
+pub fn is_lock_file(file: &Path) -> bool {
+    is_one_of(name(file), LOCK_FILES)
+}
+
+/// A `.env` or one of its variants, but no template for one.
+pub fn is_env_file(file: &Path) -> bool {
+    let suffix = name(file).strip_prefix(".env");
+    suffix.is_some_and(|it| {
+        it.is_empty() || it.starts_with('.') && !TEMPLATES.split(' ').any(|end| it.ends_with(end))
+    })
 }
 
 /// Secrets and databases, which no build remakes wherever they lie.
@@ -116,7 +134,8 @@ pub fn is_byproduct(file: &Path, within: &Path, is_ignored: bool) -> bool {
     is_one_of(extension, COMPILED)
         || is_one_of(extension, BYPRODUCTS)
         || is_one_of(name, LITTER)
-        || is_one_of(name, LOCK_FILES)
+        || is_lock_file(file)
+        || [".snap.new", ".pending-snap"].iter().any(|ending| name.ends_with(ending))
         || name.starts_with(".coverage.")
         || name.contains(".log.")
         || name.starts_with(".zcompdump")
@@ -158,17 +177,20 @@ pub fn original_of(file: &Path) -> Option<PathBuf> {
     Some(file.with_file_name(original)).filter(|original| original.is_file() && !is_precious(original))
 }
 
-/// Where a copy of `file` would be: under a backup's name, its own or that of a directory above it.
+/// Where a copy of `file` would be: under a backup's name, its own or that of a directory above it. A `.env` is also
+/// copied from its variants.
 pub fn twins(file: &Path) -> impl Iterator<Item = PathBuf> {
     let suffixes = || BACKUPS.split(' ').chain(TEMPLATES.split(' ')).chain([".copy", "-backup", "_backup"]);
-    file.ancestors().take(6).flat_map(move |part| {
+    let variants = file.parent().filter(|_| is_env_file(file)).map(|dir| files::matching(dir, ".env*"));
+    let variants = variants.into_iter().flatten().filter(move |it| it != file);
+    variants.chain(file.ancestors().take(6).flat_map(move |part| {
         let renamed = suffixes().map(move |suffix| match name(part).strip_suffix(suffix) {
             Some(stem) => part.with_file_name(stem),
             None => files::suffixed(part, suffix),
         });
         let below = file.strip_prefix(part).unwrap_or(file);
         renamed.map(move |twin| twin.iter().chain(below).collect())
-    })
+    }))
 }
 
 pub fn have_same_content(one: &Path, other: &Path) -> bool {

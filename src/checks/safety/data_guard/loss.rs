@@ -9,6 +9,9 @@ pub const NAMED: usize = 5;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     Changed,
+    Resolved,
+    /// A mark in the index keeps git from seeing it.
+    Hidden,
     Untracked,
     Ignored,
     /// No repository covers it.
@@ -28,6 +31,8 @@ impl Cause {
     fn label(self) -> &'static str {
         match self {
             Self::Changed => "uncommitted changes",
+            Self::Resolved => "a conflict resolved by hand",
+            Self::Hidden => "changes that git is told to overlook",
             Self::Untracked => "untracked",
             Self::Ignored => "ignored, and no build remakes it",
             Self::Unversioned => "in no repository",
@@ -43,6 +48,7 @@ impl Cause {
             Self::Changed | Self::Untracked if may_stash => "save it first with `git stash -u` or a commit",
             Self::Changed | Self::Untracked => "commit it first",
             Self::Ignored | Self::Unversioned | Self::Repository => "move it to a safe place first",
+            Self::Resolved | Self::Hidden => "copy it to `NAME.bak` first",
             Self::Commits => "merge, push or tag the commits first",
             Self::Stash => "keep it first with `git branch NAME STASH`",
         }

@@ -1,9 +1,10 @@
 //! data-guard: stops a command only when, with the disk and the repository as they are, it would lose work.
 //!
-//! The command is rehearsed (`rehearsal`), read as `steps`, `copies` and `git_steps`, and played on a model of the disk (`world`,
-//! `timeline`), of each working `tree` and of each repository's `refs`. `disposable` knows what needs no guarding,
-//! and `refusal` what git would not do anyway.
+//! The command is rehearsed (`rehearsal`), read as `steps`, `copies`, `clobbers` and `git_steps`, and played on a model
+//! of the disk (`world`, `timeline`), of each working `tree` and of each repository's `refs`. `disposable` knows what
+//! needs no guarding, and `refusal` what git would not do anyway.
 
+mod clobbers;
 mod copies;
 mod disposable;
 mod git_steps;
@@ -16,7 +17,7 @@ mod timeline;
 mod tree;
 mod world;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -71,18 +72,26 @@ fn judge_command(ctx: &Context) -> Result<Verdict> {
         return Ok(refusal);
     }
     let suspects: Vec<_> = ctx.readings().flat_map(|script| steps::suspects(script, ctx)).collect();
-    if suspects.is_empty() {
+    let clobbered: BTreeSet<_> = ctx.readings().flat_map(clobbers::all).map(|it| it.file).collect();
+    if suspects.is_empty() && clobbered.is_empty() {
         return Ok(Verdict::Pass);
     }
     let readings = rehearsal::rehearse(ctx, &suspects)?;
     let named = suspects.iter().flat_map(|it| it.args().iter().filter_map(|word| Target::of(it, word)));
-    let named: HashSet<_> = named.map(|target| target.path).collect();
-    let mut verdicts = readings.iter().map(|script| judge_rehearsed(ctx, script, named.clone()));
+    let named: HashSet<_> = named.map(|target| target.path).chain(clobbered.clone()).collect();
+    let mut verdicts = readings.iter().map(|script| {
+        let steps = steps::all(script, clobbers::among(script, &clobbered), ctx);
+        judge_steps(ctx, script, steps, named.clone())
+    });
     verdicts.find(|verdict| !matches!(verdict, Ok(Verdict::Pass))).unwrap_or(Ok(Verdict::Pass))
 }
 
-fn judge_rehearsed(ctx: &Context, script: &Script, named: HashSet<PathBuf>) -> Result<Verdict> {
-    let mut steps = steps::all(script, ctx);
+fn judge_steps(
+    ctx: &Context,
+    script: &Script,
+    mut steps: Vec<Step>,
+    named: HashSet<PathBuf>,
+) -> Result<Verdict> {
     let verdict = World::new(ctx, named.clone()).play(&steps)?;
     // Finding out costs calls to git, so it waits until the answer matters.
     if matches!(verdict, Verdict::Block(_))

@@ -1,12 +1,14 @@
 //! An invocation as what it does to files.
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::clobbers::{Clobber, Writes};
 use super::copies::{self, is_template_of};
 use super::git_steps::GitStep;
 use crate::checks::Context;
 use crate::os::paths;
-use crate::shell::{Args, Input, Invocation, Script, Syntax, Word};
+use crate::shell::{Args, Input, Invocation, Script, Sink, Syntax, Word};
 
 pub enum Step<'a> {
     Remove {
@@ -17,7 +19,10 @@ pub enum Step<'a> {
     Copy {
         pairs: Vec<(PathBuf, PathBuf)>,
         moves: bool,
+        /// The names that it leaves out of directories.
+        excluded: Vec<glob::Pattern>,
     },
+    Clobber(Clobber),
     Git(Box<GitStep<'a>>),
 }
 
@@ -45,7 +50,7 @@ impl Target {
 impl Step<'_> {
     pub fn destroys(&self) -> bool {
         match self {
-            Self::Remove { .. } => true,
+            Self::Remove { .. } | Self::Clobber(_) => true,
             Self::Copy { .. } => false,
             Self::Git(step) => step.destroys(),
         }
@@ -64,26 +69,32 @@ fn may_destroy(invocation: &Invocation, script: &Script, ctx: &Context) -> bool 
         "find" => has("-delete"),
         "rsync" => has("--del"),
         "cp" => matches!(invocation.args(), [.., template, file] if is_template_of(template, file)),
+        // Only a rehearsal can tell which file this replaces.
+        "git" if invocation.stdout == Sink::File(None) && has("show") && has("HEAD:") => true,
         _ => GitStep::of(invocation, script, ctx).is_some_and(|step| step.destroys()),
     }
 }
 
 /// The steps of a rehearsed command. One that saves work is left out if destruction is its alternative, as in
 /// `make test && git commit -a || git reset --hard`.
-pub fn all<'a>(script: &'a Script, ctx: &Context) -> Vec<Step<'a>> {
-    let mut steps: Vec<_> =
-        script.invocations.iter().filter_map(|it| Some((it.index, step(it, script, ctx)?))).collect();
-    let destructive: Vec<_> =
+pub fn all<'a>(script: &'a Script, clobbers: Vec<Clobber>, ctx: &Context) -> Vec<Step<'a>> {
+    let clobbers = clobbers.into_iter().map(|it| (it.after, Step::Clobber(it)));
+    let writes = Writes::of(script);
+    let launched =
+        script.invocations.iter().filter_map(|it| Some((it.index, step(it, script, &writes, ctx)?)));
+    let mut steps: Vec<_> = clobbers.chain(launched).collect();
+    steps.sort_by_key(|(index, _)| *index);
+
+    let destructive: BTreeSet<_> =
         steps.iter().filter(|(_, step)| step.destroys()).map(|(index, _)| *index).collect();
-    for [first, second] in &script.alternatives {
-        if destructive.iter().any(|index| second.contains(index)) {
-            steps.retain(|(index, step)| step.destroys() || !first.contains(index));
-        }
-    }
+    let doubted =
+        script.alternatives.iter().filter(|[_, second]| destructive.range(second.clone()).next().is_some());
+    let doubted: HashSet<_> = doubted.flat_map(|[first, _]| first.clone()).collect();
+    steps.retain(|(index, step)| step.destroys() || !doubted.contains(index));
     steps.into_iter().map(|(_, step)| step).collect()
 }
 
-fn step<'a>(invocation: &'a Invocation, script: &Script, ctx: &Context) -> Option<Step<'a>> {
+fn step<'a>(invocation: &'a Invocation, script: &Script, writes: &Writes, ctx: &Context) -> Option<Step<'a>> {
     let args = |valued| Syntax::new(valued).parse(invocation.args());
     let remove = |args: &Args, recursive| {
         let targets = args.operands.iter().filter_map(|word| Target::of(invocation, word)).collect();
@@ -102,11 +113,12 @@ fn step<'a>(invocation: &'a Invocation, script: &Script, ctx: &Context) -> Optio
         "rimraf" => remove(&args(""), true),
         "shred" => remove(&args("-n -s --iterations --size"), false),
         "truncate" => {
-            remove(&args("-s --size"), false).filter(|_| args("-s --size").value("-s --size") == Some("0"))
+            let args = args("-s --size");
+            remove(&args, false).filter(|_| args.value("-s --size") == Some("0"))
         }
         _ => GitStep::of(invocation, script, ctx)
             .map(|step| Step::Git(Box::new(step)))
-            .or_else(|| copies::step(invocation, script)),
+            .or_else(|| copies::step(invocation, script, writes)),
     }
 }
 

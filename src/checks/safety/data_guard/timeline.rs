@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::Gitignore;
 
 use super::git_steps::{Action, Stash};
-use super::steps::Step;
+use super::steps::{Step, Target};
 use crate::os::paths;
 
 /// A file is followed through this many copies of copies.
@@ -15,15 +15,33 @@ const MAX_HOPS: usize = 3;
 
 /// Times are the numbers of steps.
 #[derive(Default)]
-pub struct Timeline {
-    copies: HashMap<PathBuf, Vec<(usize, PathBuf)>>,
+pub struct Timeline<'a> {
+    copies: HashMap<PathBuf, Vec<Transfer<'a>>>,
     removals: HashMap<PathBuf, Vec<usize>>,
+    /// When `git mv` first takes a path away.
+    renames: HashMap<PathBuf, usize>,
     /// Where `git clean` would take what earlier steps put there, and what it spares.
     sweeps: Vec<(usize, PathBuf, Gitignore)>,
 }
 
-impl Timeline {
-    pub fn of(steps: &[Step]) -> Self {
+struct Transfer<'a> {
+    at: usize,
+    to: &'a Path,
+    excluded: &'a [glob::Pattern],
+}
+
+impl Transfer<'_> {
+    /// Whether it takes all of `path`, which lies `below` its source. A repository counts as one thing.
+    fn takes(&self, path: &Path, below: &Path) -> bool {
+        let is_excluded = |name: &str| self.excluded.iter().any(|it| it.matches(name));
+        self.excluded.is_empty()
+            || !below.iter().any(|name| is_excluded(&name.to_string_lossy()))
+                && (!path.is_dir() || path.ends_with(".git") || path.join(".git").exists())
+    }
+}
+
+impl<'a> Timeline<'a> {
+    pub fn of(steps: &'a [Step]) -> Self {
         let mut timeline = Self::default();
         let mut is_git_told = false;
         for (at, step) in steps.iter().enumerate() {
@@ -33,16 +51,22 @@ impl Timeline {
                         timeline.remove(at, &target.path);
                     }
                 }
-                Step::Copy { pairs, moves } => {
+                Step::Copy { pairs, moves, excluded } => {
                     for (from, to) in pairs {
-                        timeline.copies.entry(from.clone()).or_default().push((at, to.clone()));
+                        timeline.copies.entry(from.clone()).or_default().push(Transfer { at, to, excluded });
                         if *moves {
                             timeline.remove(at, from);
                         }
                     }
                 }
+                Step::Clobber(_) => {}
                 Step::Git(git) => match &git.action {
                     Action::Add(_) | Action::Stash(Stash::Push(..)) => is_git_told = true,
+                    Action::Rename => {
+                        for from in git.paths.iter().filter_map(|word| git.command.path(&word.text)) {
+                            timeline.renames.entry(Target::at(&from).path).or_insert(at);
+                        }
+                    }
                     Action::Clean(clean)
                         if clean.takes_untracked && !clean.needs_setting() && !is_git_told =>
                     {
@@ -72,6 +96,10 @@ impl Timeline {
         self.removals_of(path).any(|removed| removed <= at)
     }
 
+    pub fn is_renamed_by(&self, path: &Path, at: usize) -> bool {
+        path.ancestors().filter_map(|part| self.renames.get(part)).any(|&renamed| renamed <= at)
+    }
+
     /// Whether a copy of `path` that was made by then outlasts the command.
     pub fn is_copied_by(&self, path: &Path, at: usize) -> bool {
         self.is_copied(path, &(0..=at), MAX_HOPS)
@@ -87,8 +115,10 @@ impl Timeline {
             path.ancestors().filter_map(|from| Some((path.strip_prefix(from).ok()?, self.copies.get(from)?)));
         hops > 0
             && sources.any(|(below, copies)| {
-                let mut copies = copies.iter().filter(|(at, _)| during.contains(at)).take(16);
-                copies.any(|(at, to)| self.lasts_within(&paths::join(to, below), *at, hops - 1))
+                let mut copies = copies.iter().filter(|it| during.contains(&it.at)).take(16);
+                copies.any(|it| {
+                    it.takes(path, below) && self.lasts_within(&paths::join(it.to, below), it.at, hops - 1)
+                })
             })
     }
 

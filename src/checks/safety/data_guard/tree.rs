@@ -1,6 +1,6 @@
 //! The uncommitted content of one working tree, as a command's steps move it about.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -38,6 +38,15 @@ impl Entry {
         }
     }
 
+    /// Its cause, told apart where neither a stash nor a commit would save it.
+    pub fn exact_cause(self) -> Cause {
+        match self.standing {
+            Standing::Conflicted => Cause::Resolved,
+            Standing::Assumed | Standing::Skipped => Cause::Hidden,
+            _ => self.cause(),
+        }
+    }
+
     pub fn is_tracked(self) -> bool {
         self.cause() == Cause::Changed
     }
@@ -55,7 +64,7 @@ impl Entry {
         match self.standing {
             Standing::Untracked | Standing::Dropped => reach != Reach::Tracked,
             Standing::Ignored => reach == Reach::Ignored,
-            Standing::Submodule => false,
+            Standing::Submodule | Standing::Assumed | Standing::Skipped => false,
             _ => true,
         }
     }
@@ -80,8 +89,12 @@ impl Tree {
     pub fn load(repo: &Repo, git: &Git) -> Result<Self> {
         let mut tree = Self { root: repo.root.clone(), entries: BTreeMap::new() };
         let is_merging = repo.is_mid_operation();
+        let differences = [git.hidden_differences(repo)?, git.differences()?].concat();
+        let has_conflicts = is_merging || differences.iter().any(|it| it.standing == Standing::Conflicted);
+        let mut resolved = if has_conflicts { git.resolved_by_hand(repo)? } else { BTreeSet::new() };
+        resolved.retain(|file| !disposable::is_lock_file(file));
         // Git lists the ignored files last, so the untracked directory around one is there to be divided.
-        for Difference { path, standing, is_staged, is_unstaged } in git.differences()? {
+        for Difference { path, standing, is_staged, is_unstaged } in differences {
             let path = repo.root.join(path);
             if standing == Standing::Dropped && !path.is_file() {
                 continue;
@@ -102,13 +115,15 @@ impl Tree {
             {
                 tree.divide(dir);
             }
-            let unstaged =
-                is_unstaged || standing == Standing::Conflicted && is_resolved_by_hand(&path, repo);
-            // What a merge has staged, it would stage again.
-            tree.insert(
-                path,
-                Entry { standing, staged: is_staged && !is_merging, unstaged, is_nested: false },
-            );
+            let is_resolved = resolved.contains(&path);
+            let entry = Entry {
+                standing: if is_resolved { Standing::Conflicted } else { standing },
+                // What a merge has staged, it would stage again.
+                staged: is_staged && (is_resolved || !is_merging),
+                unstaged: is_unstaged || is_resolved && standing == Standing::Conflicted,
+                is_nested: false,
+            };
+            tree.insert(path, entry);
         }
         Ok(tree)
     }
@@ -159,7 +174,9 @@ impl Tree {
     }
 
     pub fn holds(&self, layer: Layer) -> bool {
-        self.entries.values().any(|entry| entry.standing != Standing::Ignored && entry.holds(layer))
+        self.entries
+            .values()
+            .any(|entry| !matches!(entry.exact_cause(), Cause::Ignored | Cause::Hidden) && entry.holds(layer))
     }
 
     /// The entries within `reach` that a pathspec names.
@@ -217,6 +234,15 @@ impl Tree {
         }
     }
 
+    /// Takes off the marks that hide changes from git.
+    pub fn reveal(&mut self, pathspec: &Pathspec) {
+        for (path, entry) in &mut self.entries {
+            if entry.exact_cause() == Cause::Hidden && pathspec.covers(path) {
+                entry.standing = Standing::Committed;
+            }
+        }
+    }
+
     /// Takes content out of the tree, for a stash or a patch to hold.
     pub fn take(&mut self, pathspec: &Pathspec, reach: Reach, layer: Layer) -> Entries {
         let mut taken = Vec::new();
@@ -247,8 +273,12 @@ impl Tree {
 
     pub fn overwrite(&mut self, pathspec: &Pathspec, how: &Overwrite) -> Entries {
         let mut lost = Vec::new();
-        let is_reached = |it: &Entry| {
-            it.is_within(Reach::Tracked) || it.standing == Standing::Dropped && how.layer == Layer::Both
+        let is_reached = |it: &Entry| match it.standing {
+            Standing::Conflicted => true,
+            _ if how.takes_only_conflicts => false,
+            Standing::Assumed => true,
+            Standing::Dropped => how.layer == Layer::Both,
+            _ => it.is_within(Reach::Tracked),
         };
         for (path, entry) in
             self.entries.iter_mut().filter(|(path, it)| is_reached(it) && pathspec.covers(path))
@@ -300,13 +330,4 @@ fn has_repository_inside(dir: &Path) -> bool {
 
 fn is_directory(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|meta| meta.is_dir())
-}
-
-/// Whether someone has written the file since the merge did, and left no conflict in it.
-fn is_resolved_by_hand(file: &Path, repo: &Repo) -> bool {
-    let merged = files::modified(&repo.git_dir.join("MERGE_MSG"));
-    let is_text_without_conflict = |text: String| !text.contains('\0') && !text.contains("<<<<<<< ");
-    merged.is_some()
-        && files::modified(file) > merged
-        && fs::read_to_string(file).is_ok_and(is_text_without_conflict)
 }

@@ -76,9 +76,11 @@ pub fn judge(text: &Text, gh: &Invocation) -> Option<Verdict> {
     })
 }
 
-/// Whether a gap in `text` could be a credit line. One in mid-line is a value, such as a version or a count.
+/// Whether a gap in `text` could be a credit line. One in mid-line is a value, such as a version or a count, and one in
+/// a code block is quoted output.
 fn hides_lines(script: &Script, text: &str) -> bool {
-    let mut gaps = text.lines().filter(|line| Gap::is_all_of(line)).flat_map(Gap::within);
+    let prose = text.split("```").step_by(2).flat_map(str::lines);
+    let mut gaps = prose.filter(|line| Gap::is_all_of(line)).flat_map(Gap::within);
     gaps.any(|gap| script.source_of(gap).is_none_or(|source| may_print_prose(script, source)))
 }
 

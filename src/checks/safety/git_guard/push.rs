@@ -1,7 +1,6 @@
 //! Pushes that overwrite or delete what is on a remote.
 
-use crate::checks::quoted;
-use crate::checks::{Context, Verdict};
+use crate::checks::{Context, Verdict, quoted};
 use crate::git::{GitCommand, is_true, starts_with_name};
 use crate::shell::{Args, Gap, Script, Word};
 use crate::text::is_one_of;
@@ -113,10 +112,19 @@ fn arriving<'a>(script: &'a Script, deletion: &GitCommand<'a>) -> Vec<Option<&'a
 /// Whether another program supplies the start of the word, where a `+`, `-` or `:` would change everything.
 fn could_be_anything(script: &Script, push: &GitCommand, word: &Word) -> bool {
     match word.text.chars().next().and_then(Gap::of) {
-        Some(Gap::Output(_)) => !starts_with_name(script, &word.text),
+        Some(Gap::Output(_)) => !starts_with_name(script, &word.text) && !is_new_ref(script, push, word),
         Some(Gap::Unknown) => {
             push.invocation.wrappers.iter().any(|wrapper| is_one_of(wrapper, "xargs parallel"))
         }
         Some(Gap::Unset) | None => false,
     }
+}
+
+/// Whether a recent step gave this very name to a branch or a tag.
+fn is_new_ref(script: &Script, push: &GitCommand, word: &Word) -> bool {
+    const MAX_STEPS: usize = 32;
+    push.earlier(script).take(MAX_STEPS).any(|step| {
+        is_one_of(step.verb, "tag branch checkout switch")
+            && step.args("-m --message").operands.first() == Some(&word)
+    })
 }

@@ -43,7 +43,7 @@ impl<'a> Probe<'a> {
         }
     }
 
-    /// How a question about changes ends: `git diff --quiet`, or a `grep -q` of known input.
+    /// How a question about changes ends: `git diff --quiet`, or a `grep -q` of a file or of known input.
     pub fn succeeds(&self, invocation: &Invocation) -> Option<bool> {
         match GitCommand::of(invocation) {
             Some(git) => {
@@ -84,7 +84,6 @@ impl<'a> Probe<'a> {
 
 pub fn is_quiet_grep(invocation: &Invocation) -> bool {
     matches!(invocation.texts()[..], ["grep", flags, ..] if flags.starts_with('-') && flags.contains('q'))
-        && invocation.stdin.text().is_some()
 }
 
 /// Whether no gap stands in what it reads from stdin.

@@ -41,6 +41,10 @@ pub enum Action<'a> {
     Commit(Layer),
     Unstage,
     Untrack,
+    /// Moves its paths to where git still answers for them.
+    Rename,
+    /// Ends `assume-unchanged` or `skip-worktree`.
+    Reveal,
     /// Writes the differences into a patch file.
     Export(Layer, PathBuf),
     Overwrite(Overwrite<'a>),
@@ -57,6 +61,7 @@ pub enum Action<'a> {
     Other,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "git's options combine freely")]
 pub struct Overwrite<'a> {
     pub layer: Layer,
     /// The revision that supplies the content, if it may have files that the index lacks.
@@ -65,6 +70,7 @@ pub struct Overwrite<'a> {
     pub spares_added: bool,
     /// It takes one side of a conflict.
     pub picks_side: bool,
+    pub takes_only_conflicts: bool,
     pub enters_submodules: bool,
 }
 

@@ -64,7 +64,12 @@ impl<'a> Line<'_, 'a> {
             "rm" if args.has("-n") || args.operands.is_empty() => return None,
             "rm" if args.has("--cached") => (Action::Untrack, operands()),
             "rm" if is_forced() => (Action::Overwrite(overwrite(Layer::Both, None)), operands()),
+            "mv" if !args.has("-n") => (Action::Rename, owned(args.operands.split_last()?.1)),
             "clean" => self.clean()?,
+            "merge" | "rebase" | "cherry-pick" | "revert" | "am" => self.ending(&args)?,
+            "update-index" if args.has("--no-assume-unchanged --no-skip-worktree") => {
+                (Action::Reveal, operands())
+            }
             "diff" if !args.has("--stat --name-only --name-status --numstat --shortstat") => {
                 let file = self.output_file()?;
                 let (revision, paths) = self.revision_and_paths(&args);
@@ -75,9 +80,9 @@ impl<'a> Line<'_, 'a> {
             // `git show HEAD:a > a` is a checkout by another name.
             "show" | "cat-file" => {
                 let (_, name) = args.operands.last()?.text.split_once(':')?;
-                let file = self
-                    .output_file()
-                    .filter(|file| !name.is_empty() && file.ends_with(name.trim_start_matches("./")))?;
+                let file = self.output_file().filter(|file| {
+                    !name.is_empty() && file.ends_with(name.trim_start_matches("./")) && !self.appends()
+                })?;
                 (Action::Overwrite(overwrite(Layer::Disk, None)), vec![file.to_string_lossy().into()])
             }
             "apply" if !args.has("--cached --check") => self.piped_patch(args.has("-R --reverse"))?,
@@ -95,6 +100,23 @@ impl<'a> Line<'_, 'a> {
     fn output_file(&self) -> Option<PathBuf> {
         let named = || self.command.path(self.command.args("--output").value("--output")?);
         output_file(self.command.invocation, self.script).or_else(named)
+    }
+
+    fn appends(&self) -> bool {
+        let writes = &self.script.writes;
+        let own = writes.get(writes.partition_point(|write| write.after <= self.command.invocation.index));
+        own.is_some_and(|write| write.append)
+    }
+
+    /// Finishing or giving up a merge or one of its kin.
+    fn ending(&self, args: &Args) -> Option<Reading<'a>> {
+        let (verb, is_given_up) = (self.command.verb, args.has("--abort --skip"));
+        if !(is_given_up || args.has("--continue")) || !self.command.repo()?.is_in(verb) {
+            return None;
+        }
+        // A rebase resets hard. The others keep what was edited beside the conflicts.
+        let how = Overwrite { takes_only_conflicts: verb != "rebase", ..overwrite(Layer::Both, None) };
+        Some((if is_given_up { Action::Overwrite(how) } else { Action::Commit(Layer::Index) }, Vec::new()))
     }
 
     /// A `git apply` of what git pipes straight into it: a stash, or the reverse of the uncommitted changes.
@@ -245,7 +267,14 @@ fn owned(words: &[&Word]) -> Vec<Word> {
 
 fn overwrite(layer: Layer, source: Option<&str>) -> Overwrite<'_> {
     let source = source.filter(|source| !is_one_of(source, "HEAD @ -"));
-    Overwrite { layer, source, spares_added: false, picks_side: false, enters_submodules: false }
+    Overwrite {
+        layer,
+        source,
+        spares_added: false,
+        picks_side: false,
+        takes_only_conflicts: false,
+        enters_submodules: false,
+    }
 }
 
 fn whole_tree(source: Option<&str>) -> Reading<'_> {

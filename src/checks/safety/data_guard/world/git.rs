@@ -26,7 +26,7 @@ impl<'a> World<'a, '_> {
             Action::DeleteBranches(_) if self.refs_of(&repo).has_deleted_own_commits() => {
                 self.tree(&repo)?;
             }
-            Action::Other | Action::DeleteBranches(_) => {}
+            Action::Other | Action::Rename | Action::DeleteBranches(_) => {}
             Action::ExpireReflogs => {
                 let git = repo.git(self.ctx.env);
                 if self.refs_of(&repo).relies_on_reflogs(&git)? {
@@ -109,6 +109,7 @@ impl<'a> World<'a, '_> {
             Action::Unstage | Action::Untrack => {
                 tree.unstage(&pathspec, matches!(step.action, Action::Untrack));
             }
+            Action::Reveal => tree.reveal(&pathspec),
             Action::Export(layer, _) if lasts => drop(tree.take(&pathspec, Reach::Tracked, *layer)),
             Action::Overwrite(how) => self.overwrite(repo, &pathspec, how)?,
             Action::Clean(how) => {
@@ -154,7 +155,7 @@ impl<'a> World<'a, '_> {
                 let differing = git.differing_from(revision)?;
                 let differs = |path: &Path| differing.iter().any(|name| repo.root.join(name) == path);
                 lost.retain(|(path, entry)| {
-                    !entry.is_tracked()
+                    entry.exact_cause() != Cause::Changed
                         || entry.holds_both()
                         || !path.is_file()
                         || differs(path)

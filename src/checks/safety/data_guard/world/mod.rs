@@ -26,7 +26,7 @@ pub struct World<'a, 'e> {
     project: PathBuf,
     /// The paths that the command names outright.
     named: HashSet<PathBuf>,
-    timeline: Timeline,
+    timeline: Timeline<'a>,
     /// The number of the step that is being played.
     now: usize,
     /// By the top of the working tree.
@@ -68,10 +68,13 @@ impl<'a, 'e> World<'a, 'e> {
                     targets.iter().try_for_each(|target| self.remove_target(target, *recursive))?;
                 }
                 // What is moved is lost if a later step removes it from its new place.
-                Step::Copy { pairs, moves: true } => {
+                Step::Copy { pairs, moves: true, .. } => {
                     pairs.iter().try_for_each(|(from, _)| self.remove(from, true))?;
                 }
                 Step::Copy { .. } => {}
+                Step::Clobber(_) if self.has_enough() => {}
+                // Without an answer it is taken for an edit, as most overwrites are.
+                Step::Clobber(clobber) => drop(self.clobber(clobber)),
                 Step::Git(step) => self.git_step(step)?,
             }
         }

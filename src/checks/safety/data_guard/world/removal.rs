@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::World;
+use crate::checks::safety::data_guard::clobbers::{Clobber, Replacement};
 use crate::checks::safety::data_guard::git_steps::Layer;
 use crate::checks::safety::data_guard::loss::Cause;
 use crate::checks::safety::data_guard::steps::Target;
@@ -44,6 +45,33 @@ impl World<'_, '_> {
             self.elsewhere(&target.path)?.iter().try_for_each(|path| self.remove(path, recursive))?;
         }
         Ok(())
+    }
+
+    /// Counts an overwrite as a removal, unless the repository shows that it may be an edit or a routine reset.
+    pub(super) fn clobber(&mut self, Clobber { file, with, .. }: &Clobber) -> Result<()> {
+        let Some(repo) = self.surroundings(file.parent().unwrap_or(file)).repo else {
+            return if matches!(with, Replacement::Itself) { self.remove(file, false) } else { Ok(()) };
+        };
+        let git = repo.git(self.ctx.env);
+        // Scratch files and databases are emptied and seeded again all the time.
+        let mut is_edited_or_secret = || -> Result<bool> {
+            let entries = self.tree(&repo)?.on_disk(file);
+            Ok(entries.iter().any(|(_, it)| it.is_tracked() || disposable::is_env_file(file)))
+        };
+        let counts = match with {
+            Replacement::Itself | Replacement::OtherVariables => true,
+            Replacement::Nothing => is_edited_or_secret()?,
+            Replacement::File { source, moves } => {
+                let source = paths::real(source);
+                source.starts_with(&repo.root)
+                    && (*moves || is_edited_or_secret()?)
+                    && !self.tree(&repo)?.on_disk(file).is_empty()
+                    && self.tree(&repo)?.on_disk(&source).is_empty()
+                    && !git.tracked(&[&source.to_string_lossy()])?.is_empty()
+                    && !git.has_content_of(&file.to_string_lossy())?
+            }
+        };
+        if counts { self.remove(file, false) } else { Ok(()) }
     }
 
     /// Codex does not say where a command runs. So for a path that is missing from the session's directory, these
@@ -115,7 +143,8 @@ impl World<'_, '_> {
 
     fn remove_from(&mut self, repo: &Repo, path: &Path) -> Result<()> {
         let Ok(part) = path.strip_prefix(&repo.git_dir) else {
-            let entries = self.tree(repo)?.on_disk(path);
+            let mut entries = self.tree(repo)?.on_disk(path);
+            entries.retain(|(path, _)| !self.timeline.is_renamed_by(path, self.now));
             return self.discard(entries);
         };
         let part = part.to_string_lossy();
@@ -139,7 +168,7 @@ impl World<'_, '_> {
     pub(super) fn discard(&mut self, entries: Entries) -> Result<()> {
         for (path, entry) in entries {
             if !self.has_enough() && self.holds_work(&path, entry.cause())? {
-                self.lose(&path, entry.cause());
+                self.lose(&path, entry.exact_cause());
             }
         }
         Ok(())
