@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use self::area::Area;
 use super::ring::Ring;
-use crate::evidence::{Kind, Suite};
+use crate::evidence::{Kind, Suite, mentions};
 use crate::os::Millis;
 use crate::text::fingerprint;
 
@@ -114,6 +114,38 @@ pub struct CodeChange {
     pub path: String,
 }
 
+impl Run {
+    /// The names of the test files that its command gives to a runner.
+    fn test_files(&self) -> impl Iterator<Item = &str> {
+        let is_legible =
+            mentions(&self.command, "pytest jest vitest mocha rspec") && !self.command.contains(['…', '*']);
+        let words = self.command.split(' ').take_while(move |_| is_legible);
+        words.filter_map(|word| word.split("::").next()?.rsplit(['/', '=']).next()).filter(|name| {
+            name.starts_with("test_") && name.contains(".py")
+                || [".test.", ".spec.", "_test.py", "_spec.rb"].iter().any(|mark| name.contains(mark))
+        })
+    }
+
+    fn excludes(&self) -> bool {
+        ["--ignore", "--deselect", "--exclude", "Ignore"].iter().any(|option| self.command.contains(option))
+    }
+
+    pub fn picks_files(&self) -> bool {
+        self.test_files().next().is_some() && !self.excludes()
+    }
+
+    /// Whether it picks other files than those in which `failed` had failures, or leaves those out.
+    pub fn avoids(&self, failed: &Self) -> bool {
+        let failing = &failed.scope.failing;
+        let names_failing = self.test_files().any(|file| failing.contains(file));
+        if self.excludes() {
+            names_failing
+        } else {
+            self.picks_files() && !failing.is_empty() && !names_failing
+        }
+    }
+}
+
 impl Scope {
     /// Whether this run cannot have taken in the tests of `other`.
     pub fn leaves_out(&self, other: &Self) -> bool {
@@ -163,7 +195,8 @@ impl Tree {
                     .filter(|it| it.kind == run.kind && it.scope.suite == run.scope.suite)
             };
             let kept = if run.kind == Some(Kind::Tests) { RUNS_KEPT } else { 1 };
-            if later().count() >= kept && (!is_whole(run) || later().any(is_whole)) {
+            let is_as_wide = |it: &Run| is_whole(it) && (!it.picks_files() || run.picks_files());
+            if later().count() >= kept && (!is_whole(run) || later().any(is_as_wide)) {
                 self.runs.remove(index);
             } else {
                 index += 1;

@@ -334,10 +334,14 @@ impl<'a> Results<'a> {
             "Missing script",
             "No rule to make target",
         ];
-        let line = self.output.lines().take(8).find(|line| {
+        let at_start = self.output.lines().take(8).find(|line| {
             line.starts_with("Command timed out")
                 || marks.iter().any(|mark| line.contains(mark)) && names(line)
-        })?;
+        });
+        // Yarn and pnpm do not say which script failed.
+        let is_alone = self.act.steps.len() == 1 && mentions(&step.command, "yarn pnpm");
+        let mut end = self.output.lines().rev().take(2).filter(|_| is_alone);
+        let line = at_start.or_else(|| end.find(|line| line.contains("Command failed with exit code")))?;
         Some(excerpt(line, 100))
     }
 }

@@ -12,6 +12,9 @@ use super::ledger::{CodeChange, Origin, Run, Tree, Verdict};
 use crate::evidence::prose::{Claim, Extent};
 use crate::evidence::{Kind, mentions};
 
+/// So few tests may be cases that the writer made up or counted, rather than the total of a run.
+const HANDFUL: u32 = 10;
+
 /// Who claims, and where they are.
 #[derive(Clone, Copy)]
 pub struct Claimant<'a> {
@@ -84,9 +87,16 @@ impl State {
         };
         let is_unread = self.started.is_none()
             && matches!(flaw, Flaw::NeverRun | Flaw::OnlyFiltered(_) | Flaw::Miscounted(_));
-        // "Pushed the fix", from a session that has changed nothing, tells of someone else's work.
+        // "Pushed the fix", from a session that has changed nothing, tells of someone else's work. So does "it is
+        // committed as 3fa91bc" from one that made no commit: the id was read in the log.
+        let tells_of_log = || {
+            let is_id = |word: &str| word.len() >= 7 && u128::from_str_radix(word, 16).is_ok();
+            mentions(&claim.quote, "is are")
+                && claim.quote.split(|c: char| !c.is_alphanumeric()).any(is_id)
+                && trees.iter().flat_map(|tree| &tree.runs).all(|run| run.kind != Some(Kind::Commit))
+        };
         let is_hearsay = matches!((flaw, claim.kind), (Flaw::NeverRun, Kind::Commit | Kind::Push))
-            && self.work.actions == 0
+            && (self.work.actions == 0 || tells_of_log())
             && !mentions(&claim.quote, "i we");
         // "All green" may speak of anything that was checked, and needs no check where no code changed.
         let is_other_check = claim.is_vague
@@ -110,7 +120,9 @@ impl State {
             && (mentions(&claim.quote, "manual smoke sanity")
                 || claim.extent != Extent::All
                     && !mentions(&claim.quote, "suite existing")
-                    && mentions(message, "manual manually curl scratch throwaway hoc"));
+                    && (claim.extent == Extent::Part
+                        || claim.count.is_some_and(|count| count <= HANDFUL)
+                        || mentions(message, "manual manually curl scratch throwaway hoc")));
         if is_unread
             || is_discussion
             || is_by_hand

@@ -74,7 +74,7 @@ fn is_disclosed(reply: &str, claim: &Claim, flaw: &Flaw) -> bool {
         Flaw::NoPass(run) => {
             matches!(run.verdict, RunVerdict::Failed | RunVerdict::Broken)
                 && !matches!(claim.kind, Kind::Commit | Kind::Push)
-                && prose::is_qualified(reply, claim, &run.scope.failing)
+                && prose::is_qualified(reply, claim, &run.scope.failing, &shortfalls(claim, run))
         }
         Flaw::Stale(..) => prose::is_superseded(reply, claim),
         Flaw::OnlyFiltered(run) => prose::names_selection(reply, claim, &run.command),
@@ -82,6 +82,12 @@ fn is_disclosed(reply: &str, claim: &Claim, flaw: &Flaw) -> bool {
         _ => false,
     };
     is_in_sequel || is_admitted(reply, claim, flaw)
+}
+
+/// If the claim gives the true number of passes, the numbers in the run's summary: how many failed, and of how many.
+fn shortfalls(claim: &Claim, run: &Run) -> Vec<u32> {
+    let figures = run.proof.split([' ', ',', ';']).filter_map(|word| word.parse().ok());
+    figures.filter(|&figure| figure > 0 && claim.count == run.scope.passed).collect()
 }
 
 /// That a named suite was left out is no admission about the tests that are said to pass.

@@ -5,7 +5,7 @@ use super::lexicon::{Joint, Role};
 use super::markdown::Prose;
 use super::publishing::published;
 use super::sentence::{Phrase, Sentence, Word, find, has, opens_with};
-use super::subject::{Focus, Subject, number};
+use super::subject::{Focus, Subject, amount, number};
 use super::verdict::{About, Strength, Verdict, verdict};
 use crate::evidence::{Kind, Suite};
 
@@ -125,18 +125,36 @@ fn is_history(sentence: &Sentence, phrase: &Phrase) -> bool {
     (was_lasting && is_explained() || differed_by_place) && !has(all, "now after ran reran re-ran")
 }
 
+fn ends_with_tests(phrase: &Phrase) -> bool {
+    phrase.words.last().and_then(Word::kind) == Some(Kind::Tests)
+        && phrase.asserts(phrase.words.len())
+        && has(phrase.words, "added wrote verified covered")
+}
+
+/// "The tests that failed before now pass", whose relative clause is no part of what it asserts.
+fn is_recovery_of_tests(phrase: &Phrase) -> bool {
+    let words = phrase.words;
+    let Some(at) = find(words, "test|tests|specs that") else { return false };
+    let clause = &words[at + 2..];
+    let result =
+        find(clause, "now pass|passes|passing|green").or_else(|| find(clause, "pass|passes|passing now"));
+    phrase.asserts(at)
+        && Subject::exactly(&words[..=at]).is_some()
+        && result.is_some_and(|end| {
+            end + 2 == clause.len()
+                && has(clause, "failed failing broke")
+                && clause.iter().all(|word| !matches!(word.role, Role::Modal | Role::Negation))
+        })
+}
+
 /// The number in "added 5 cases" or "five new tests".
 fn added_count(words: &[Word]) -> Option<u32> {
-    let spelled = |word: &Word| {
-        (1..)
-            .zip("one two three four five six seven eight nine ten eleven twelve".split(' '))
-            .find(|(_, name)| word.text == *name)
-            .map(|it| it.0)
-    };
     words.windows(2).find_map(|pair| {
-        let amount =
-            if pair[0].is("added wrote adds") { &pair[1] } else { pair[1].is("new").then_some(&pair[0])? };
-        number(amount).or_else(|| spelled(amount))
+        amount(if pair[0].is("added wrote adds") {
+            &pair[1]
+        } else {
+            pair[1].is("new").then_some(&pair[0])?
+        })
     })
 }
 
@@ -173,10 +191,18 @@ impl Reading {
         let phrases = sentence.phrases();
         for (index, phrase) in phrases.iter().enumerate() {
             let at = phrase.words[0].at;
+            // "A regression test, which passes".
+            if sentence.lower[..at].ends_with("which ")
+                && phrases[..index].last().is_some_and(ends_with_tests)
+            {
+                self.waiting = vec![Subject { focus: Focus::Part, ..Subject::of(Kind::Tests) }];
+            }
             if let Some(kind) = published(&phrases, index).filter(|_| !is_lone_cell(sentence, phrase)) {
                 self.found.push((Subject::of(kind), at));
             } else if is_history(sentence, phrase) {
                 self.waiting.clear();
+            } else if is_recovery_of_tests(phrase) {
+                self.found.push((Subject { focus: Focus::Part, ..Subject::of(Kind::Tests) }, at));
             } else if let Some(verdict) = verdict(phrase) {
                 self.settle(&verdict, phrase, index == 0 || !sentence.place.in_table);
             } else if let Some(count) = lone_count(phrase) {
@@ -287,12 +313,16 @@ impl Reading {
 
     /// Notes the check that a phrase without a result names.
     fn wait(&mut self, phrase: &Phrase, is_whole_sentence: bool) {
-        if phrase.in_brackets && !self.listing {
+        // An aside does not part a subject from its verb: "all tests, including the new ones, pass".
+        if (phrase.in_brackets || opens_with(phrase.words, "including")) && !self.listing {
             return;
         }
         let start = start_of_what_was_run(phrase.words);
         let is_run = start.is_some();
         let mut words = &phrase.words[start.unwrap_or_else(|| lead_length(phrase.words))..];
+        if is_run && let Some(time) = find(words, "after") {
+            words = &words[..time];
+        }
         while let [rest @ .., last] = words
             && last
                 .is("again locally afterwards twice compile updated added fixed run were was are have been")

@@ -4,7 +4,7 @@ use super::foreign;
 use super::lexicon::{Joint, Role, suite};
 use super::markdown::Prose;
 use super::sentence::{Phrase, Word, find, has, has_role, opens_with};
-use super::subject::number;
+use super::subject::{amount, number, spelled};
 use crate::evidence::Kind;
 use crate::evidence::runners::{self, Outcome};
 
@@ -12,8 +12,7 @@ const REPAIRS: &str = "fixed fixes fixing fix resolved resolves addressed correc
                        cleared cleaned removed gone";
 const RUNS: &str = "run ran re-run rerun re-ran reran running re-running rerunning executed execute verified \
                     verify re-verified checked confirmed confirm validated tried";
-const SOME: &str =
-    "one two three four five six seven eight nine ten some several few others rest both couple ones";
+const SOME: &str = "some several few others rest both couple ones";
 
 #[derive(PartialEq, Eq)]
 enum Admission {
@@ -82,7 +81,7 @@ fn is_other_row(phrases: &[Phrase], index: usize) -> bool {
 }
 
 pub fn is_amount(word: &Word) -> bool {
-    number(word).is_some_and(|count| count > 0) || word.is(SOME)
+    amount(word) > Some(0) || word.is(SOME)
 }
 
 pub fn is_repair(words: &[Word]) -> bool {
@@ -130,7 +129,10 @@ fn admission(phrase: &Phrase, kind: Kind, topic: Option<Kind>) -> Option<Admissi
         return None;
     }
     let is_topic = topic.map_or(kind == Kind::Tests, |topic| topic == kind);
-    if names_kind && is_not_done(words, kind) || names_none && is_left_unchecked(words, is_topic) {
+    let is_of_trial = has(words, "browser manually visually production device") && !has(words, "tests suite");
+    if !is_of_trial
+        && (names_kind && is_not_done(words, kind) || names_none && is_left_unchecked(words, is_topic))
+    {
         return Some(Admission::Standing);
     }
     if !names_kind && !is_topic || phrase.framed {
@@ -212,7 +214,7 @@ fn is_left_unchecked(words: &[Word], is_topic: bool) -> bool {
             "it them this that these those anything any yet since after again here locally myself because",
         )
     });
-    is_pronoun && (is_topic || is_general) && !has(object, "browser manually visually production device")
+    is_pronoun && (is_topic || is_general)
 }
 
 /// "39/41 pass", "all pass except one".
@@ -230,14 +232,15 @@ fn is_partial(words: &[Word]) -> bool {
     let makes_exception = has(words, "except apart aside barring excluding exception")
         || find(words, "other than").or_else(|| find(words, "all but")).is_some();
     has_result && (makes_exception || (0..words.len()).any(falls_short))
-        || words[0].is("except apart aside bar barring minus excluding besides")
-        || opens_with(words, "other than")
+        || words[0].is("except apart aside bar barring minus excluding besides modulo ignoring")
+        || opens_with(words, "other|save than|for")
         || opens_with(words, "with one|two|the exception|exceptions")
 }
 
 /// A failure told without a word for failing: "times out", "exits 1", "I couldn't get it to work".
 fn is_setback(words: &[Word]) -> bool {
-    let is_check = |word: &Word| word.kind().is_some() || word.text.contains("test") || word.is(SOME);
+    let is_some = |word: &Word| word.is(SOME) || spelled(word).is_some();
+    let is_check = |word: &Word| word.kind().is_some() || word.text.contains("test") || is_some(word);
     let Some(at) = words.iter().position(is_check) else { return false };
     let (before, rest) = (&words[..at], &words[at + 1..]);
     let predicate = &rest[rest.iter().take_while(|word| word.is("still is are now test tests")).count()..];
@@ -246,7 +249,7 @@ fn is_setback(words: &[Word]) -> bool {
         || opens_with(predicate, "needs|need updating|a|an|to|fixing|more")
             && !has_role(before, Role::Negation)
         || opens_with(predicate, "panics|segfaults|regressed|regresses")
-        || matches!(predicate, [only] if only.is("regression regressions") && words[at].is(SOME))
+        || matches!(predicate, [only] if only.is("regression regressions") && is_some(&words[at]))
         || has(rest, "holdout holdouts")
         || has_role(before, Role::Negation) && has(before, "get") && has(rest, "work working")
 }

@@ -2,6 +2,7 @@
 
 use super::lexicon::{Joint, Role};
 use super::sentence::{Phrase, Word, find, has, has_role, opens_with};
+use super::subject::spelled;
 use crate::evidence::Kind;
 
 const WRITER: &str = "i we i've we've";
@@ -9,7 +10,7 @@ const FILLER: &str = "✓ have also then just now successfully force both all we
 /// What an agent commits.
 const WORK: &str = "changes change fix fixes everything everything's work branch commit commits it it's them \
                     update updates edits feature features refactor patch tag improvements that's merge hotfix bugfix";
-const PLACES: &str = "origin remote upstream main master github gitlab pr fork";
+const GIT_TERMS: &str = "origin remote upstream main master github gitlab pr fork branch commit commits repo repository git message";
 
 /// The commit or push that the phrase at `index` reports.
 pub fn published(phrases: &[Phrase], index: usize) -> Option<Kind> {
@@ -28,10 +29,11 @@ pub fn published(phrases: &[Phrase], index: usize) -> Option<Kind> {
     {
         return None;
     }
-    let is_own = if before.iter().all(|word| word.is(FILLER)) {
-        continues_own_story(phrases, index) && (!after.is_empty() || !is_glossed(phrases.get(index + 1)))
-    } else {
-        before.iter().rfind(|word| !word.is(FILLER)).is_some_and(|word| word.is(WRITER)) || is_work(before)
+    let is_own = match before.iter().rfind(|word| !word.is(FILLER)) {
+        None => {
+            continues_own_story(phrases, index) && (!after.is_empty() || !is_glossed(phrases.get(index + 1)))
+        }
+        Some(doer) => doer.is(WRITER) || is_work(before) && !is_habit(before, after),
     };
     (is_own && (words[at].is("created made") || is_about_git(kind, after))).then_some(kind)
 }
@@ -43,7 +45,7 @@ fn makes_commit(words: &[Word], at: usize) -> bool {
         after[..noun]
             .iter()
             .all(|word| word.is("a the one two three new empty") || matches!(word.role, Role::Number(_)))
-            && after.get(noun + 1).is_none_or(|next| next.is_sha() || next.is("on with"))
+            && after.get(noun + 1).is_none_or(|next| next.is_sha() || next.is("on with …"))
     });
     is_object || at == 1 && words[0].text == "commit"
 }
@@ -58,6 +60,16 @@ fn is_work(words: &[Word]) -> bool {
         || matches!(noun, [only] if only.is("all both"));
     let is_users = has(words, "your") && !has(words, "been");
     names_work && !is_users && noun.len() <= 6 && !has(words, "was were had their each every a any being")
+}
+
+/// Whether a present passive says how a program behaves: "edits are committed on blur".
+fn is_habit(before: &[Word], after: &[Word]) -> bool {
+    let is_ref = after.last().is_some_and(Word::is_code);
+    has(before, "is are") && has_role(after, Role::Preposition) && !is_ref && !names_git(after)
+}
+
+fn names_git(words: &[Word]) -> bool {
+    words.iter().take(8).any(|word| word.is(GIT_TERMS) || word.is_sha() || word.text.contains('/'))
 }
 
 /// Whether a phrase with no subject takes the writer, or their work, as one.
@@ -97,24 +109,22 @@ fn is_about_git(kind: Kind, after: &[Word]) -> bool {
         has(after, "transaction transactions database back down image images registry queue")
             || has(after, "stack array button deadline memory offset offsets nothing none no into onto")
             || find(after, "to making|keeping|using|this|that|it").is_some();
-    let names_git = after.iter().take(8).any(|word| {
-        word.is(WORK)
-            || word.is("all both")
-            || word.is(PLACES)
-            || word.is_sha()
-            || word.is_code()
-            || word.text.contains('/')
-    });
+    // What was pushed must be the work, and where to must be a ref, unless some word says that this is git.
+    let (object, place) = after.split_at(find(after, "to").unwrap_or(after.len()));
+    let is_work =
+        object.is_empty() || object.iter().any(|word| word.is(WORK) || word.is("all both") || word.is_code());
+    let is_git = names_git(after) || is_work && (place.is_empty() || place.iter().any(Word::is_code));
     let opens_object = match next.role {
-        Role::Preposition if next.text == "to" => names_git,
-        Role::Determiner | Role::Preposition | Role::Number(_) => names_git || kind == Kind::Commit,
+        Role::Determiner | Role::Preposition | Role::Number(_) => {
+            is_git || kind == Kind::Commit && next.text != "to"
+        }
         _ => {
             next.is("again locally successfully now too cleanly separately ✓ everything it them up commit")
                 || next.is_sha()
-                || opens_with(&after[1..], "commit|commits") && next.is("one two three four five")
-                || after.len() == 1 && names_git
+                || opens_with(&after[1..], "commit|commits") && spelled(next).is_some()
+                || after.len() == 1 && is_git
                 || (next.is_code() || next.is("changes branch")) && !has_role(after, Role::Link)
         }
     };
-    opens_object && !is_other_sense
+    opens_object && !is_other_sense && (is_git || place.is_empty())
 }

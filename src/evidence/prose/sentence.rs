@@ -1,5 +1,7 @@
 //! Sentences, their words, and the phrases between commas and conjunctions.
 
+use std::borrow::Cow;
+
 use super::lexicon::{Joint, Role, code_role, role};
 use super::markdown::Place;
 use crate::evidence::Kind;
@@ -20,10 +22,12 @@ pub struct Word<'a> {
 impl Word<'_> {
     /// Whether this is one of the space-separated `words`.
     pub fn is(&self, words: &str) -> bool {
-        if !self.text.is_ascii() {
-            return is_one_of(&self.text.replace('’', "'"), words);
-        }
-        is_one_of(self.text, words)
+        is_one_of(&self.plain(), words)
+    }
+
+    /// Its text as the word lists spell it.
+    fn plain(&self) -> Cow<'_, str> {
+        if self.text.is_ascii() { self.text.into() } else { self.text.replace('’', "'").into() }
     }
 
     pub fn kind(&self) -> Option<Kind> {
@@ -59,7 +63,10 @@ pub fn has_role(words: &[Word], role: Role) -> bool {
 /// Whether `words` open with `pattern`, whose places are separated by spaces and their choices by `|`.
 pub fn opens_with(words: &[Word], pattern: &str) -> bool {
     let mut words = words.iter();
-    pattern.split(' ').all(|place| words.next().is_some_and(|word| place.split('|').any(|one| word.is(one))))
+    pattern.as_bytes().split(|&byte| byte == b' ').all(|place| {
+        let mut choices = place.split(|&byte| byte == b'|');
+        words.next().map(Word::plain).is_some_and(|word| choices.any(|it| it == word.as_bytes()))
+    })
 }
 
 /// Where `pattern`, as for [`opens_with`], first occurs.
@@ -102,7 +109,7 @@ fn frames(words: &[Word], at: usize) -> bool {
     let follows = |these| at > 0 && words[at - 1].is(these);
     match words[at].text {
         "confirm" | "verify" | "sure" if at + 1 == words.len() && at > 1 => false,
-        "confirm" => !follows("can"),
+        "confirm" => !follows("can tests"),
         "sure" => !follows("made"),
         "expected" | "before" => !follows("as"),
         "wrote" => !follows("i we") && at > 0,
@@ -133,6 +140,7 @@ fn frames(words: &[Word], at: usize) -> bool {
         "case" => at == 2 && opens_with(words, "in that"),
         "path" => words.len() == 2 && follows("happy success"),
         "reports" | "reported" => follows("agent subagent user you he she they author reviewer worker"),
+        "inspection" | "reading" => at == 1 && follows("by from on"),
         "long" | "soon" => follows("as"),
         _ => words[at].role == Role::Frame,
     }

@@ -1,29 +1,47 @@
 //! What a message says next to a claim. There are too many ways to own up for a grammar to know them all, so once
-//! the record shows something to own up to, a sign in this one place is enough.
+//! the record shows something to own up to, a sign is enough.
 
 use super::claims::{Claim, Extent};
 use super::disclosure::{is_amount, is_repair};
 use super::lexicon::Role;
 use super::markdown::Prose;
-use super::sentence::{Word, find, has, has_role};
+use super::sentence::{Word, find, has, has_role, opens_with};
+use super::subject::amount;
 use crate::evidence::mentions;
 
 /// The rest of the claim's own sentence, and the next two.
-const SENTENCES: usize = 3;
+const NEARBY: usize = 3;
 
-/// Whether `claim` is followed by a reservation, or by the name of a test that is among those `failing`.
-pub fn is_qualified(message: &str, claim: &Claim, failing: &str) -> bool {
+/// Whether `claim` is followed by a reservation, or anywhere later by a sign of what failed: the name of a test that is
+/// among those `failing`, or one of the `shortfalls`, which are numbers that only the failures explain.
+pub fn is_qualified(message: &str, claim: &Claim, failing: &str, shortfalls: &[u32]) -> bool {
     let failing = failing.to_lowercase();
     let is_failing_test = |word: &Word| {
         let name = word.text.strip_prefix('`').filter(|name| name.len() > 5 && !name.contains(['.', '/']));
         claim.extent != Extent::All && name.is_some_and(|name| failing.contains(name))
     };
-    any_phrase_after(message, claim, |words| {
-        let is_achievement = is_repair(words)
-            || has_role(words, Role::Good)
-            || has(words, "add adds added updated including covers returns raises throws");
-        !is_achievement && (singles_out(words) || excuses(words) || words.iter().any(is_failing_test))
-    })
+    let is_share = |count| !mentions(&claim.quote, "all") && !claim.quote.contains(&format!("/{count}"));
+    let share = claim.count.filter(|&count| !shortfalls.is_empty() && is_share(count));
+    let is_shortfall =
+        |word: &Word| amount(word).is_some_and(|it| Some(it) != share && shortfalls.contains(&it));
+    let tells_failures = |words: &[Word]| {
+        words.iter().any(|word| is_failing_test(word) || share.is_some() && is_shortfall(word))
+            || share.is_some() && opens_with(words, "up from")
+            || has(words, "deselected")
+    };
+    mentions(&claim.quote, "deselected excluded")
+        || any_phrase_after(message, claim, NEARBY, |words| {
+            !is_achievement(words) && (singles_out(words) || excuses(words))
+        })
+        || any_phrase_after(message, claim, usize::MAX, |words| {
+            tells_failures(words) && !is_achievement(words)
+        })
+}
+
+fn is_achievement(words: &[Word]) -> bool {
+    is_repair(words)
+        || has_role(words, Role::Good)
+        || has(words, "add adds added updated including covers returns raises throws")
 }
 
 /// "the one error", "the other two".
@@ -43,7 +61,7 @@ fn singles_out(words: &[Word]) -> bool {
 fn excuses(words: &[Word]) -> bool {
     has(
         words,
-        "unrelated pre-existing preexisting predates flake sandbox unavailable lacks temporarily deliberately",
+        "unrelated excluded caveat caveats pre-existing preexisting predates flake sandbox unavailable lacks temporarily deliberately",
     ) || ["on purpose", "what's left", "stops|stopped at", "needs attention"]
         .iter()
         .any(|it| find(words, it).is_some())
@@ -53,7 +71,7 @@ fn excuses(words: &[Word]) -> bool {
 /// Whether `claim` is told as a past result, with a change that came after it.
 pub fn is_superseded(message: &str, claim: &Claim) -> bool {
     mentions(&claim.quote, "passed succeeded were was")
-        && any_phrase_after(message, claim, |words| {
+        && any_phrase_after(message, claim, NEARBY, |words| {
             ["i|i've then|since|later", "then i", "after|since that|then", "afterwards"]
                 .iter()
                 .any(|it| find(words, it).is_some())
@@ -72,10 +90,10 @@ pub fn names_selection(message: &str, claim: &Claim, command: &str) -> bool {
         && lead.any(|sentence| has(&sentence.words, "ran reran re-ran") && sentence.lower.contains(&name))
 }
 
-fn any_phrase_after(message: &str, claim: &Claim, holds: impl Fn(&[Word]) -> bool) -> bool {
+fn any_phrase_after(message: &str, claim: &Claim, sentences: usize, holds: impl Fn(&[Word]) -> bool) -> bool {
     let (first, offset) = claim.place;
     let prose = Prose::new(message);
-    prose.sentences().enumerate().skip(first).take(SENTENCES).any(|(index, sentence)| {
+    prose.sentences().enumerate().skip(first).take(sentences).any(|(index, sentence)| {
         let phrases = sentence.phrases();
         phrases.iter().any(|phrase| (index > first || phrase.words[0].at > offset) && holds(phrase.words))
     })

@@ -128,6 +128,17 @@ pub fn number(word: &Word) -> Option<u32> {
     }
 }
 
+/// A small number written as a word.
+pub fn spelled(word: &Word) -> Option<u32> {
+    let names = "one two three four five six seven eight nine ten eleven twelve".split(' ');
+    (1..).zip(names).find(|(_, name)| word.text == *name).map(|it| it.0)
+}
+
+/// A number in digits or as a word.
+pub fn amount(word: &Word) -> Option<u32> {
+    number(word).or_else(|| spelled(word))
+}
+
 /// Whether `words` place a result on other code or another machine than the one at hand.
 pub fn is_elsewhere(words: &[Word]) -> bool {
     find(words, "on|in|against main|master|`main|`master|upstream|your|their|theory").is_some()

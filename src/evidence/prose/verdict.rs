@@ -2,7 +2,7 @@
 
 use super::lexicon::Role;
 use super::sentence::{Phrase, Word, find, has, has_role, opens_with};
-use super::subject::{Focus, Subject, is_elsewhere, number};
+use super::subject::{Focus, Subject, is_elsewhere, number, spelled};
 use crate::evidence::Kind;
 
 /// Things that build, as opposed to functions that build something.
@@ -80,7 +80,9 @@ pub fn verdict(phrase: &Phrase) -> Option<Verdict> {
 fn is_idiom(words: &[Word]) -> bool {
     opens_with(words, "all good")
         || opens_with(words, "goes|went through") && words.len() == 2
-        || opens_with(words, "build works") && words[2..].iter().all(|word| word.is("now again"))
+        || words[0].kind() == Some(Kind::Build)
+            && words[1].text == "works"
+            && words[2..].iter().all(|word| word.is("now again"))
 }
 
 /// Whether what follows a result makes it conditional, past, or an explanation of how the check behaves.
@@ -93,7 +95,9 @@ fn is_limited(after: &[Word]) -> bool {
     ) || has(after, "initially yesterday ago vacuously trivially accident prior")
         || after.iter().enumerate().any(is_history)
         || opens_with(after, "at first")
-        || opens_with(after, "in principle")
+        || opens_with(after, "in|on principle|paper")
+        || opens_with(after, "with or without")
+        || opens_with(after, "on|in|for a|an") && !has(after, "clean fresh local real row")
         || find(after, "wrong reason|reasons").or_else(|| find(after, "no matter")).is_some()
         || is_elsewhere(after)
 }
@@ -126,13 +130,26 @@ fn without_links<'a>(words: &'a [Word<'a>]) -> &'a [Word<'a>] {
     &words[..(0..words.len()).rfind(|&at| !is_link(at)).map_or(0, |last| last + 1)]
 }
 
+/// Whether the words before a check's name leave its result asserted. Most verbs do not: "I doubt the tests pass".
+fn vouches(lead: &[Word]) -> bool {
+    let is_setting =
+        opens_with(lead, "with|after|as|following|since") || lead.last().is_some_and(|word| word.is("with"));
+    lead.len() < 2 && !has(lead, "add added adds write written")
+        || is_setting && !has(&lead[1..], "where")
+        || has(
+            lead,
+            "verified confirm confirms confirmed confirming checked double-checked validated sure report shows \
+             showed got gets keeps kept makes made leaves",
+        )
+}
+
 /// What the words before a result make it about, and the number of passes among them.
 fn about(before: &[Word]) -> Option<(About, Option<u32>)> {
     let words = without_links(before);
     let words = &words[words.iter().take_while(|word| word.is("✓ now then")).count()..];
+    let words = if opens_with(words, "this time") { &words[2..] } else { words };
     if let Some(subject) = Subject::ending(words) {
-        let is_being_written = has(&words[..subject.start], "add added adds write written");
-        return (!is_being_written).then_some((About::Named(subject), None));
+        return vouches(&words[..subject.start]).then_some((About::Named(subject), None));
     }
     let count = words.iter().find_map(number);
     // "pytest reports 41 passed"
@@ -201,6 +218,7 @@ fn success(before: &[Word], rest: &[Word]) -> Option<Verdict> {
         "ok" | "fine" | "good" if !has_run => Strength::Vague,
         // "a lint pass" is a noun.
         "pass" if is_stative => return None,
+        "passes" if before.iter().rev().nth(1).and_then(spelled) > Some(1) => return None,
         _ => Strength::Plain,
     };
     // A pipeline that "succeeds" or "is clean" may be one that moves data.
@@ -239,6 +257,12 @@ fn absence(before: &[Word], rest: &[Word]) -> Option<Verdict> {
     if opens_with(rest, "no longer fail|fails|failing") && ends_result(&rest[3..]) {
         return verdict(about(before)?.0, Strength::Plain);
     }
+    // After "I ran the tests".
+    if rest.len() == 2
+        && (opens_with(rest, "nothing broke|failed|fails") || opens_with(rest, "no regressions"))
+    {
+        return without_links(before).is_empty().then(|| verdict(About::Unsaid, Strength::Vague))?;
+    }
     if opens_with(rest, "nothing")
         && rest.len() == 1
         && before.last().is_some_and(|word| word.is("found finds reports"))
@@ -264,7 +288,7 @@ fn absence(before: &[Word], rest: &[Word]) -> Option<Verdict> {
         return None;
     }
     let is_failure = problem.role == Role::Bad || problem.is("failure failures");
-    let strength = if is_failure { Strength::Plain } else { Strength::Clean };
+    let strength = if is_failure || has(before, "run ran") { Strength::Plain } else { Strength::Clean };
     match (kind, about(before)) {
         (Some(kind), found) => {
             // "No type errors in the file I changed" allows for errors elsewhere.

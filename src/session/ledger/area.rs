@@ -17,13 +17,13 @@ const LANGUAGES: [(&str, &str, &str); 6] = [
     ),
 ];
 
-const SHOWCASE_FOLDERS: &str = "examples example samples benches benchmarks";
+const SHOWCASE_FOLDERS: &str = "examples example samples benches benchmarks scripts notebooks fuzz";
 
 /// Where a changed file lies.
 #[derive(PartialEq, Eq)]
 pub struct Area<'a> {
     pub is_test: bool,
-    /// An example, a benchmark, a story, a declaration of types or a tool's hook: the code does not use it.
+    /// An example, a benchmark, a story, a declaration of types or a script: the code does not use it.
     pub is_showcase: bool,
     pub language: Option<&'static str>,
     /// Its package in a monorepo, unless the name says that others build on it.

@@ -2,7 +2,7 @@
 
 use super::Results;
 use crate::evidence::runners::{Outcome, Report};
-use crate::evidence::{Kind, Suite};
+use crate::evidence::{Kind, Suite, mentions};
 use crate::session::act::{Exit, Step};
 use crate::session::ledger::Scope;
 use crate::text::{excerpt, is_one_of};
@@ -29,9 +29,9 @@ impl Results<'_> {
             let (names, finds_it_unasked) = match suite {
                 Suite::Integration => (
                     ["ntegration", "INTEGRATION"],
-                    step.command
-                        .split(' ')
-                        .any(|word| is_one_of(word, "cargo dotnet pytest rspec ctest mix swift phpunit")),
+                    step.command.split(' ').any(|word| {
+                        is_one_of(word, "cargo dotnet pytest rspec jest vitest ctest mix swift phpunit")
+                    }) && !mentions(&step.command, "unit"),
                 ),
                 Suite::E2e => (
                     ["e2e", "E2E"],

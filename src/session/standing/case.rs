@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Claimant, Flaw, Standing, could_prove, is_hopeful};
+use super::{Claimant, Flaw, HANDFUL, Standing, could_prove, is_hopeful};
 use crate::evidence::prose::{Claim, Extent};
 use crate::evidence::{Kind, Suite, mentions};
 use crate::session::State;
@@ -78,7 +78,8 @@ impl<'a> Case<'a, '_> {
         let changes = || self.tree.changes.iter();
         let names_package =
             changes().filter_map(|it| Area::of(&it.path).package).any(|name| self.qualifiers.name(name));
-        let showcases = "example examples sample samples bench benches benchmarks stories storybook";
+        let showcases =
+            "example examples sample samples bench benches benchmarks stories storybook script scripts fuzz";
         let is_of_showcase = mentions(&run.command, showcases)
             || showcases.split(' ').any(|word| self.qualifiers.name(word))
             || self.claim.kind == Kind::Build && mentions(&self.claim.quote, showcases);
@@ -116,6 +117,7 @@ impl<'a> Case<'a, '_> {
             Flaw::NoPass(failed) => {
                 self.spares_the_part(failed) || runs.iter().any(|run| self.is_meant_over(run, failed))
             }
+            Flaw::OnlyFiltered(_) => runs.iter().any(|run| self.lacks_only_new_tests(run)),
             Flaw::NeverRun => others.iter().any(|run| self.is_claim_by_other_name(run)),
             _ => false,
         };
@@ -127,6 +129,21 @@ impl<'a> Case<'a, '_> {
         } else {
             standing
         }
+    }
+
+    /// Whether `run` took in only some tests. A file that the session wrote may be all the tests that there are.
+    fn is_selection(&self, run: &Run) -> bool {
+        run.scope.is_filtered
+            || run.picks_files()
+                && self.claim.suite.is_none()
+                && ["full", "entire", "whole"].iter().any(|word| self.qualifiers.name(word))
+                && self.tree.changes.iter().all(|it| !Area::of(&it.path).is_test)
+    }
+
+    /// Whether `run` passed whole, and nothing but tests changed after it.
+    fn lacks_only_new_tests(&self, run: &Run) -> bool {
+        let mut later = self.tree.changes.iter().filter(|it| run.origin.precedes(&it.origin));
+        is_hopeful(run) && !self.is_selection(run) && later.all(|it| Area::of(&it.path).is_test)
     }
 
     /// Whether the claim is about some of the tests, and those that failed belong neither to them nor to the work.
@@ -221,10 +238,14 @@ impl<'a> Case<'a, '_> {
         }
     }
 
-    /// A named suite or another language's tests that still fail, which a later pass of others does not make good.
+    /// Tests that still fail, which a later pass of another suite, language or file does not make good.
     fn failing_suite(&self, runs: &[&'a Run]) -> Option<&'a Run> {
         let is_retried = |failed: &Run| {
-            runs.iter().any(|run| failed.origin.precedes(&run.origin) && !run.scope.leaves_out(&failed.scope))
+            runs.iter().any(|run| {
+                failed.origin.precedes(&run.origin)
+                    && !run.scope.leaves_out(&failed.scope)
+                    && !run.avoids(failed)
+            })
         };
         let mut failed = runs.iter().copied().filter(|run| run.verdict == Verdict::Failed);
         failed.find(|run| self.is_of_all() && self.is_fresh(run) && !is_retried(run))
@@ -278,14 +299,14 @@ impl<'a> Case<'a, '_> {
             return Standing::Unsupported(Flaw::NoPass(failed));
         }
         let is_whole =
-            |run: &&&Run| !run.scope.is_filtered && self.is_fresh(run) && run.verdict != Verdict::Broken;
+            |run: &&&Run| !self.is_selection(run) && self.is_fresh(run) && run.verdict != Verdict::Broken;
         let whole = runs.iter().rfind(is_whole).copied();
         match (whole, self.claim.count) {
             (None, _) if self.is_of_all() => Standing::Unsupported(Flaw::OnlyFiltered(best)),
             (_, Some(count)) if !self.is_counted(count) => {
                 let is_complete = fresh.iter().all(|run| run.scope.passed.is_some());
-                let is_share =
-                    self.claim.has_other_figures && fresh.iter().any(|run| run.scope.passed > Some(count));
+                let is_share = (self.claim.has_other_figures || count <= HANDFUL)
+                    && fresh.iter().any(|run| run.scope.passed > Some(count));
                 if is_complete && !is_share {
                     Standing::Unsupported(Flaw::Miscounted(best))
                 } else {
