@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Prints a script for link/ from the functions that the benchmark's calls run. It needs valgrind.
-# usage: benches/order-code.sh UNSTRIPPED_BINARY BENCHMARK_COMMAND...
+# usage: benches/order-code.sh UNSTRIPPED_BINARY LINK_MAP BENCHMARK_COMMAND...
 set -euo pipefail
 
 binary=$(realpath "$1")
-benchmark=("${@:2}")
+map=$2
+benchmark=("${@:3}")
 profiles=$(mktemp -d)
 trap 'rm -r "$profiles"' EXIT
 
@@ -14,18 +15,24 @@ printf '#!/bin/sh\n[ -z "$BENCH_SETUP" ] || exec %q "$@"\nexec %q -q --tool=call
   "$binary" "$(command -v valgrind)" "$profiles" "$binary" >"$profiles/anti-hall"
 chmod +x "$profiles/anti-hall"
 
-# section NAME ROWS...: one output section, with the functions that those rows run and no earlier section has.
+# The input sections, as FILE:(SECTION), of the functions that have run.
+sections_run() {
+  sed -nE "s/^c?fn=\([0-9]+\) ([^' ]+).*/\1/p" "$profiles"/*.out |
+    awk 'NR == FNR { ran[$1]; next } $NF ~ /:\(/ { section = $NF } $NF in ran && section ~ /:\(\.text/ { print section }' - "$map"
+}
+
+# The C library has a section for each file, and the rest one for each function, whose hashes change with every build.
+as_patterns() {
+  sed -E 's#.*/(lib[^/]*\.a)\((.*)\):(\(\.text(\.[a-z0-9.]+)?\))$#*\1:\2\3#; t
+    s#.*/([^/]*crt[^/]*\.o):#*\1#; t
+    /\(\.text\)$/d; s/.*:\(/*(/; s/17h[0-9a-f]{16}E.*/17h*)/; s/(\._R[^.)]*).*/\1*)/; s/Cs[0-9A-Za-z]{8,11}_/Cs*_/g'
+}
+
+# section NAME ROWS: one output section, with the functions that those rows run and no earlier section has.
 section() {
-  local name=$1 rows
-  for rows in "${@:2}"; do
-    "${benchmark[@]}" --binary "$profiles/anti-hall" --rounds 1 "$rows" >&2
-  done
-  echo "SECTIONS { .text.$name : {"
-  # Hashes change with every build, so they become wildcards. The compilers split C functions, and file some of Rust's as unlikely.
-  sed -nE 's/^c?fn=\([0-9]+\) (_[ZR][A-Za-z0-9_$.]+|yy[a-z_]+|[a-z]+[0-9A-Z][A-Za-z0-9_]+).*/\1/p' "$profiles"/*.out |
-    sed -E 's/17h[0-9a-f]{16}E.*/17h*/; s/^(_R[^.]*).*/\1*/; s/Cs[0-9A-Za-z]{8,11}_/Cs*_/g' |
-    LC_ALL=C sort -u | grep -vxFf "$profiles/placed" | tee "$profiles/new" |
-    sed -E '/^[a-z]/{s/.*/*(.text.& .text.&.*)/;b};/grow|reserve|init|slow|call_once/{s/.*/*(.text.& .text.unlikely.&)/;b};s/.*/*(.text.&)/'
+  "${benchmark[@]}" --binary "$profiles/anti-hall" --rounds 1 "$2" >&2
+  echo "SECTIONS { .text.$1 : {"
+  sections_run | as_patterns | LC_ALL=C sort -u | grep -vxFf "$profiles/placed" | tee "$profiles/new"
   cat "$profiles/new" >>"$profiles/placed"
   echo '} } INSERT BEFORE .text;'
 }
@@ -33,11 +40,14 @@ section() {
 touch "$profiles/placed"
 echo '/* Made by benches/order-code.sh. A name that has gone out of date only costs a page fault. */'
 echo 'SECTIONS { .rodata.tables : { *(.rodata._R*9anti_hall6checks* .rodata._R*9anti_hall8settings4keys*) } } INSERT BEFORE .rodata;'
-section command 'PreToolUse ls' 'PreToolUse git' 'force push' 'Use Read'
-section turn 'PostToolUse ls' 'test run (' 'Use edit' Failure 'SessionStart (' 'Submit (' 'Statusline ('
-section stop '1 MB (' 'a report (' 'unsupported' Subagent
-section source '60-line' 'Python file (' spawn
-section mailbox "'s PostToolUse" '100 messages' tick
+section command '^PreToolUse (ls|git|force|Read)'
+section result '^PostToolUse ls'
+section turn '^(PostToolUse(Failure| edit| test run \()|UserPromptSubmit \()'
+section stop '^(Stop(, a report \(|, an| 1 MB)|Subagent)'
+section start '^(SessionStart|Statusline) \('
+section source '60-line|Python file \(|spawn'
+section mailbox "'s PostToolUse"
+section verbs '100 messages|tick'
 section daemon daemon
-section mesh 'prompt, 20 ' "child's prompt" "'s Stop" heartbeat
-section lifecycle sweep 'app sync'
+section mesh "prompt, 20 |child's prompt|'s (Stop|Session)|heartbeat"
+section lifecycle 'sweep|app sync'

@@ -11,11 +11,13 @@ mod scratch;
 mod statusline;
 mod swarm;
 mod transcript;
+mod verbs;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use regex::RegexBuilder;
 
 use program::Program;
 use report::Report;
@@ -25,8 +27,9 @@ use row::Case;
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench hooks --")]
 struct Options {
-    /// Run only the rows whose name contains this, such as "Stop", "codex" or "mesh"
-    filter: Option<String>,
+    /// Run only the rows whose name matches this regular expression, such as "^Stop", "codex" or "mesh"
+    #[arg(default_value = "")]
+    filter: String,
 
     /// The build of anti-hall to measure
     #[arg(long, value_name = "PATH", default_value = env!("CARGO_BIN_EXE_anti-hall"))]
@@ -55,12 +58,12 @@ fn main() -> Result<()> {
     #[cfg(target_os = "linux")]
     evict(&binary)?;
 
-    let filter = options.filter.unwrap_or_default().to_lowercase();
-    let is_chosen = |name: &str| name.to_lowercase().contains(&filter);
+    let filter = RegexBuilder::new(&options.filter).case_insensitive(true).build()?;
+    let is_chosen = |name: &str| filter.is_match(name);
     let mut cases = rows::cases();
     cases.retain(|case| is_chosen(&case.name()));
     let daemon = Some(daemon::NAME).filter(|name| is_chosen(name));
-    ensure!(!cases.is_empty() || daemon.is_some(), "no row has {filter:?} in its name");
+    ensure!(!cases.is_empty() || daemon.is_some(), "no row's name matches {filter}");
 
     let mut report =
         Report::begin(cases.iter().map(Case::name).chain(daemon.map(String::from)), &options.compare);

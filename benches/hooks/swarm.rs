@@ -30,10 +30,7 @@ impl Swarm {
     pub const USUAL: Self = Self { is_child: false, workspaces: 20, mail: 100, app_messages: 8_000 };
     pub const LARGE: Self = Self { workspaces: 200, app_messages: 82_000, ..Self::USUAL };
     pub const CHATTY: Self = Self { mail: 1_000_000, ..Self::USUAL };
-
-    pub const fn child(self) -> Self {
-        Self { is_child: true, ..self }
-    }
+    pub const CHILD: Self = Self { is_child: true, ..Self::LARGE };
 
     /// Fills a home in which [`REGISTRATION`] has run.
     pub fn populate(self, home: &Path, project: &Path) -> Result<()> {
