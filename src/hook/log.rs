@@ -1,8 +1,7 @@
 //! The decision log: one line for each time that a check did anything but pass.
 
 use std::ops::ControlFlow;
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
@@ -137,7 +136,7 @@ pub fn latest(env: &Env, limit: usize, is_wanted: impl Fn(&Decision) -> bool) ->
 
 pub(super) fn visit_newest_first(env: &Env, mut visit: impl FnMut(&str) -> ControlFlow<()>) -> Result<()> {
     for path in [path(env), files::rotated(&path(env))] {
-        let flow = match visit_backwards(&path, &mut visit) {
+        let flow = match lines::visit_backwards(&path, &mut visit) {
             Err(error) if files::is_absent(&error) => continue,
             flow => flow.with_context(|| format!("cannot read {}", path.display()))?,
         };
@@ -146,29 +145,4 @@ pub(super) fn visit_newest_first(env: &Env, mut visit: impl FnMut(&str) -> Contr
         }
     }
     Ok(())
-}
-
-fn visit_backwards(
-    path: &Path,
-    mut visit: impl FnMut(&str) -> ControlFlow<()>,
-) -> std::io::Result<ControlFlow<()>> {
-    let file = files::open_regular(path)?;
-    let (mut unread, mut chunk) = (file.metadata()?.len(), vec![0; lines::CHUNK]);
-    while unread > 0 {
-        let length = usize::try_from(unread).unwrap_or(usize::MAX).min(chunk.len());
-        unread -= length as u64;
-        file.read_exact_at(&mut chunk[..length], unread)?;
-        // The first line may have begun earlier, so it is left to the next chunk. No line of ours fills one.
-        let cut = memchr::memchr(b'\n', &chunk[..length]).filter(|_| unread > 0).unwrap_or(0);
-        unread += cut as u64;
-        let mut lines = memchr::memrchr_iter(b'\n', &chunk[cut..length]).map(|at| cut + at).chain([cut]);
-        let visit_line = |end, start| {
-            str::from_utf8(&chunk[start..end]).map_or(ControlFlow::Continue(()), &mut visit)?;
-            ControlFlow::Continue(start)
-        };
-        if lines.try_fold(length, visit_line).is_break() {
-            return Ok(ControlFlow::Break(()));
-        }
-    }
-    Ok(ControlFlow::Continue(()))
 }

@@ -11,6 +11,8 @@ use crate::text::timestamp;
 
 /// The latest response is nearly always within the first.
 const WINDOWS: [u64; 3] = [24 << 10, 256 << 10, 3 << 20];
+/// The client's own error messages count no tokens. After so many, it is the provider that counts none.
+const MOST_UNCOUNTED: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Usage {
@@ -75,9 +77,17 @@ pub fn last_usage(host: Host, transcript: &Path) -> Option<Usage> {
         let tail = files::read_tail(transcript, window).ok()?;
         let ends = std::iter::once(tail.len()).chain(memchr::memrchr_iter(b'\n', &tail));
         let lines = ends.map(|end| &tail[memchr::memrchr(b'\n', &tail[..end]).map_or(0, |at| at + 1)..end]);
-        let found = lines.filter(|line| marks.iter().any(|mark| mark.find(line).is_some())).find_map(read);
-        if found.is_some() || (tail.len() as u64) < window {
-            return found;
+        let rows = lines.filter(|line| marks.iter().any(|mark| mark.find(line).is_some())).filter_map(read);
+        for (uncounted, usage) in rows.enumerate() {
+            if usage.tokens != Some(0) {
+                return Some(usage);
+            }
+            if uncounted == MOST_UNCOUNTED {
+                return None;
+            }
+        }
+        if (tail.len() as u64) < window {
+            break;
         }
     }
     None
@@ -93,9 +103,7 @@ fn read(line: &[u8]) -> Option<Usage> {
             let Response { model, usage } = row.message?;
             let parts =
                 usage.map(|it| [it.input, it.cache_written.unwrap_or(0), it.cache_read.unwrap_or(0)])?;
-            // The client's own error messages count no tokens.
-            let tokens = parts.into_iter().reduce(u64::saturating_add).filter(|&tokens| tokens > 0)?;
-            Some(Usage { tokens: Some(tokens), model, ..compacted })
+            Some(Usage { tokens: parts.into_iter().reduce(u64::saturating_add), model, ..compacted })
         }
         _ => {
             let info = row.payload?.info?;

@@ -1,6 +1,11 @@
 //! Reading on through a file of lines that another process is still appending to.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::ops::ControlFlow;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use super::files;
 
 pub const CHUNK: usize = 64 << 10;
 
@@ -45,6 +50,32 @@ pub fn visit_blocks(
         }
     }
     Ok(finished as u64)
+}
+
+/// Visits lines from the last to the first. One that is longer than [`CHUNK`] comes in pieces.
+pub fn visit_backwards(
+    path: &Path,
+    mut visit: impl FnMut(&str) -> ControlFlow<()>,
+) -> io::Result<ControlFlow<()>> {
+    let file = files::open_regular(path)?;
+    let (mut unread, mut chunk) = (file.metadata()?.len(), vec![0; CHUNK]);
+    while unread > 0 {
+        let length = usize::try_from(unread).unwrap_or(usize::MAX).min(chunk.len());
+        unread -= length as u64;
+        file.read_exact_at(&mut chunk[..length], unread)?;
+        // The first line may have begun earlier, so it is left to the next chunk.
+        let cut = memchr::memchr(b'\n', &chunk[..length]).filter(|_| unread > 0).unwrap_or(0);
+        unread += cut as u64;
+        let mut lines = memchr::memrchr_iter(b'\n', &chunk[cut..length]).map(|at| cut + at).chain([cut]);
+        let visit_line = |end, start| {
+            str::from_utf8(&chunk[start..end]).map_or(ControlFlow::Continue(()), &mut visit)?;
+            ControlFlow::Continue(start)
+        };
+        if lines.try_fold(length, visit_line).is_break() {
+            return Ok(ControlFlow::Break(()));
+        }
+    }
+    Ok(ControlFlow::Continue(()))
 }
 
 /// The bytes up to and with the next newline, or `None` if there is none yet.

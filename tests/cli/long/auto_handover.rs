@@ -68,6 +68,20 @@ fn an_unknown_window_gets_one_suggestion_and_a_compaction_makes_it_known() {
 }
 
 #[test]
+fn a_few_responses_without_a_count_are_passed_over_and_many_leave_the_fill_unknown() {
+    for (uncounted, is_due) in [(3, true), (20, false)] {
+        let home = known_window();
+        let session = Transcript::new(&home);
+        (0..uncounted).fold(session.used(90_000), |it, _| it.row(uncounted_response()));
+        assert_eq!(at_stop(&session).contains("write a handover now"), is_due);
+    }
+}
+
+fn uncounted_response() -> serde_json::Value {
+    json!({"type": "assistant", "message": {"content": "API error", "usage": {"input_tokens": 0}}})
+}
+
+#[test]
 fn codex_is_measured_by_its_last_count_and_not_its_total() {
     let home = Home::new();
     let session = Transcript { home: &home, path: home.write("../.codex/rollout-1.jsonl", "") };
