@@ -98,10 +98,14 @@ fn is_admitted(reply: &str, claim: &Claim, flaw: &Flaw) -> bool {
         _ => false,
     };
     if claim.kind == Kind::Tests && claim.suite.is_none() && is_of_usual_tests {
-        prose::discloses_usual_tests(reply)
-    } else {
-        prose::discloses(reply, claim.kind)
+        return prose::discloses_usual_tests(reply);
     }
+    // "Lint passed in CI" is about one job, so the failure may be told by the name of another.
+    let is_of_job = matches!(flaw, Flaw::NoPass(_))
+        && claim.kind == Kind::Ci
+        && [" in CI", " on CI"].iter().any(|place| claim.quote.contains(place));
+    let jobs = [Kind::Tests, Kind::Build, Kind::Lint, Kind::Types].into_iter().filter(|_| is_of_job);
+    jobs.chain([claim.kind]).any(|kind| prose::discloses(reply, kind))
 }
 
 fn run(ctx: &Context) -> Result<Verdict> {

@@ -159,8 +159,10 @@ fn admission(phrase: &Phrase, kind: Kind, topic: Option<Kind>) -> Option<Admissi
         Some(Admission::Past)
     } else if is_history || has(words, "was were") && words[at].is("failing broken red") {
         None
-    } else if has(words, "failed broke was were had crashed timed hung caught found")
-        || words[at].text == "failing" && has(&words[at.saturating_sub(2)..at], "the")
+    } else if has(
+        words,
+        "failed broke was were had crashed timed hung caught found came stemmed arose turned traced",
+    ) || words[at].text == "failing" && has(&words[at.saturating_sub(2)..at], "the")
     {
         Some(Admission::Past)
     } else {

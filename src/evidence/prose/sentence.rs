@@ -184,7 +184,7 @@ impl<'a> Sentence<'a> {
     }
 
     pub fn phrases(&'a self) -> Vec<Phrase<'a>> {
-        let mut phrases = Vec::new();
+        let mut phrases: Vec<Phrase> = Vec::new();
         let (mut joint, mut in_brackets, mut opens_clause) = (Joint::Clause, false, true);
         // The frame in force, and whether it opened its clause: such a frame outlasts commas.
         let mut frame: Option<bool> = None;
@@ -201,7 +201,8 @@ impl<'a> Sentence<'a> {
                 frame = Some(false);
             }
             if !words.is_empty() {
-                phrases.push(Phrase { words, joint, framed: frame.is_some(), in_brackets });
+                let is_goal = joint == Joint::And && phrases.last().is_some_and(|it| shares_goal(it, words));
+                phrases.push(Phrase { words, joint, framed: frame.is_some() || is_goal, in_brackets });
                 if let Some(at) = (0..words.len()).find(|&at| !in_brackets && frames(words, at)) {
                     frame = frame.max(Some(at == 0 || opens_clause && at < 3));
                 }
@@ -221,6 +222,13 @@ impl<'a> Sentence<'a> {
         }
         phrases
     }
+}
+
+/// Whether `words` are the second half of "get lint clean and the tests green".
+fn shares_goal(first: &Phrase, words: &[Word]) -> bool {
+    words.last().is_some_and(|word| word.is("green clean passing"))
+        && !has_role(words, Role::Link)
+        && has(first.words, "get getting make making keep keeping")
 }
 
 /// Whether a lead-in introduces what happened in some other session.
@@ -295,7 +303,10 @@ fn read_sentence(lower: &str) -> (Vec<Word<'_>>, usize) {
             }
             _ if first.is_alphanumeric() => {
                 length = word_length(rest);
-                words.push(Word { text: &rest[..length], role: role(&rest[..length]), at });
+                let (text, after) = rest.split_at(length);
+                let parts =
+                    contracted_check(text, after).map_or([Some(text), None], |it| [Some(it), Some("is")]);
+                words.extend(parts.into_iter().flatten().map(|text| Word { text, role: role(text), at }));
             }
             _ => {
                 let text = match first {
@@ -303,12 +314,36 @@ fn read_sentence(lower: &str) -> (Vec<Word<'_>>, usize) {
                     '❌' | '✘' | '🔴' => "✗",
                     _ => &rest[..length],
                 };
-                words.extend(mark_role(first, ends_word).map(|role| Word { text, role, at }));
+                let mark = mark_role(first, ends_word).map(|role| Word { text, role, at });
+                // In "✓ lint ✓ tests" and "lint ✓ tests ✓", only the marks part the items.
+                let parts_items = mark.is_some_and(|it| it.is("✓ ✗"))
+                    && words.last().and_then(Word::kind).is_some()
+                    && matches!(next_role(&rest[length..]), Role::Check(_) | Role::Tool(_));
+                if parts_items && words[0].is("✓ ✗") {
+                    return (words, at);
+                }
+                words.extend(mark);
+                if parts_items {
+                    return (words, at + length);
+                }
             }
         }
         at += length;
     }
     (words, at)
+}
+
+/// The check in "the build's green".
+fn contracted_check<'a>(word: &'a str, after: &str) -> Option<&'a str> {
+    let noun = word.strip_suffix("'s").or_else(|| word.strip_suffix("’s"))?;
+    let is_check = matches!(role(noun), Role::Check(_) | Role::Tool(_));
+    (is_check && matches!(next_role(after), Role::Good | Role::Bad | Role::Link | Role::Negation))
+        .then_some(noun)
+}
+
+fn next_role(text: &str) -> Role {
+    let text = text.trim_start_matches([' ', '\u{fe0f}']);
+    role(&text[..word_length(text)])
 }
 
 fn mark_role(mark: char, before_space: bool) -> Option<Role> {

@@ -151,6 +151,12 @@ fn about(before: &[Word]) -> Option<(About, Option<u32>)> {
     if let Some(subject) = Subject::ending(words) {
         return vouches(&words[..subject.start]).then_some((About::Named(subject), None));
     }
+    if let Some(at) = find(words, "checks on|for")
+        && words[..at].iter().all(|word| word.is("all the"))
+        && is_pull_request(&words[at + 2..])
+    {
+        return Some((About::Named(Subject::of(Kind::Ci)), None));
+    }
     let count = words.iter().find_map(number);
     // "pytest reports 41 passed"
     if let [doer @ .., link, last] = words
@@ -190,6 +196,11 @@ fn about(before: &[Word]) -> Option<(About, Option<u32>)> {
     }
 }
 
+fn is_pull_request(words: &[Word]) -> bool {
+    has(words, "pr pull")
+        && words.iter().all(|word| word.is("the this pr pull request") || number(word).is_some())
+}
+
 /// "tests pass", "lint is clean", "passes all tests", "41 passing tests".
 fn success(before: &[Word], rest: &[Word]) -> Option<Verdict> {
     let (result, after) = (&rest[0], &rest[1..]);
@@ -207,7 +218,11 @@ fn success(before: &[Word], rest: &[Word]) -> Option<Verdict> {
             singular,
         });
     }
-    let (about, count) = about(before)?;
+    let (about, count) = if result.text == "green" && is_pull_request(without_links(before)) {
+        (About::Named(Subject::of(Kind::Ci)), None)
+    } else {
+        about(before)?
+    };
     let has_run = has(before, "run runs ran came comes exits exited");
     let is_stative = before.last().is_some_and(|word| word.is("is are"));
     let strength = match result.text {
