@@ -11,7 +11,7 @@ use super::{Git, Repo};
 const MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
 
 impl Git<'_> {
-    /// The files that are or were in conflict, and now have a line that no side had.
+    /// The files that are or were in conflict and now have a line that no side had, and those staged beside them.
     pub fn resolved_by_hand(&self, repo: &Repo) -> Result<BTreeSet<PathBuf>> {
         let sides = self.index_entries(&["--unmerged", "--resolve-undo"])?;
         if sides.is_empty() {
@@ -30,6 +30,18 @@ impl Git<'_> {
         files.retain(|file| {
             file.is_file() && fs::read_to_string(file).is_ok_and(|text| text.lines().any(is_new))
         });
+        let beside = self.staged_since_merge(repo)?;
+        let conflicted: HashSet<_> = sides.iter().map(|side| side.path.as_str()).collect();
+        let beside = beside.split('\0').filter(|name| !conflicted.contains(name));
+        files.extend(beside.map(|name| repo.root.join(name)).filter(|file| file.is_file()));
         Ok(files)
+    }
+
+    /// `AUTO_MERGE` is the tree that the merge itself left, where git is new enough to write one.
+    fn staged_since_merge(&self, repo: &Repo) -> Result<String> {
+        if !repo.git_dir.join("AUTO_MERGE").is_file() {
+            return Ok(String::new());
+        }
+        self.answer(&["diff-index", "--cached", "--name-only", "-z", "AUTO_MERGE", "--"], "")
     }
 }

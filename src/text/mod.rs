@@ -4,7 +4,7 @@ mod redact;
 
 use chrono::{DateTime, Local, SecondsFormat};
 
-pub use redact::{redact, redact_outbound};
+pub use redact::{is_secret_variable, redact, redact_outbound};
 
 /// `text` as one line of at most `limit` characters, without secrets, control characters or the marks that
 /// reorder a terminal's text.

@@ -136,6 +136,10 @@ fn bare_length(value: &str, enders: &str) -> usize {
     value.find(|c: char| c.is_whitespace() || enders.contains(c)).unwrap_or(value.len())
 }
 
+pub fn is_secret_variable(name: &str) -> bool {
+    names_secret(name, true, Reach::Local)
+}
+
 /// `test_token_refresh: FAILED` is no secret, so on this machine a word inside a name counts only in a variable.
 fn names_secret(name: &str, is_variable: bool, reach: Reach) -> bool {
     let lower = name.to_ascii_lowercase();

@@ -187,6 +187,16 @@ fn a_hidden_change_may_go_once_it_is_copied() {
 }
 
 #[test]
+fn amid_conflicts_the_remedy_is_one_that_git_allows() {
+    let home = Home::new();
+    home.sh("git switch -qc side; echo a > README.md; git commit -qam A; git switch -q main");
+    home.sh("echo b > README.md; git commit -qam B; git rebase side || echo edit >> src/app.py");
+    assert_blocks(&home, GUARD, "copy it to `NAME.bak`", &["git rebase --abort"]);
+    home.sh("cp src/app.py src/app.py.bak");
+    assert_passes(&home, GUARD, &["git rebase --abort"]);
+}
+
+#[test]
 fn git_is_asked_only_as_often_as_needed() {
     let home = Home::new();
     home.sh("mkdir node_modules; for n in 1 2 3 4 5 6; do git switch -qc b$n main; echo $n > $n; git add $n; git commit -qm $n; done");

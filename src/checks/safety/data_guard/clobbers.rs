@@ -11,12 +11,14 @@ use super::disposable;
 use crate::git::GitCommand;
 use crate::os::{files, paths};
 use crate::shell::{FileWrite, Filter, Gap, Input, Invocation, Script, Sink, Syntax};
-use crate::text::is_one_of;
+use crate::text::{is_one_of, is_secret_variable};
 
 /// Options with which `cp` and `mv` may spare what is there.
 pub const SPARING: &str = "-n -i -u -b --no-clobber --interactive --update --backup";
 /// Besides the filters, these print a changed copy of the file that is their last argument.
 const CONVERTERS: &str = "jq yq gsed gawk tac rev nl column iconv base64 prettier clang-format";
+/// Files that people add a line to, and so lose to a `>` that should have been `>>`.
+const ADDED_TO: &str = ".bashrc .bash_profile .profile .zshrc .zshenv .zprofile .gitconfig authorized_keys";
 const MAX_LOOK_BACK: usize = 32;
 const MAX_GLOBS: usize = 16;
 
@@ -31,8 +33,10 @@ pub enum Replacement {
     Nothing,
     /// What a program makes of the file, which the shell has emptied by then.
     Itself,
-    /// Variables, none of which the file has now.
+    /// Variables, without any that the file has now or without one of its secrets.
     OtherVariables,
+    /// One line in place of several.
+    Line,
     /// Another file, which is no edit if it is committed as it is.
     File {
         source: PathBuf,
@@ -95,6 +99,10 @@ impl Clobber {
             Replacement::OtherVariables => {
                 earlier.len() == 1 && are_other_variables(&self.file, &[earlier, later].concat())
             }
+            Replacement::Line => {
+                let text = || files::read_text(&self.file).ok().flatten().unwrap_or_default();
+                earlier.len() == 1 && later.is_empty() && text().trim().contains('\n')
+            }
             // A namesake is a copy that is being brought up to date.
             Replacement::File { source, .. } => {
                 replaces()
@@ -126,6 +134,12 @@ fn by_redirect(write: &FileWrite) -> Option<Clobber> {
     let with = match write.content.trim() {
         "" => Replacement::Nothing,
         _ if disposable::is_env_file(file) => Replacement::OtherVariables,
+        line if is_one_of(file.file_name()?.to_str()?, ADDED_TO)
+            && !line.contains('\n')
+            && !Gap::is_all_of(line) =>
+        {
+            Replacement::Line
+        }
         _ => return None,
     };
     Some(Clobber { after: write.after, file: file.clone(), with })
@@ -194,9 +208,12 @@ fn are_other_variables(file: &Path, writes: &[&FileWrite]) -> bool {
     let new: String = writes.iter().map(|write| write.content.as_str()).collect();
     let old = files::read_text(file).ok().flatten().unwrap_or_default();
     let names: HashSet<_> = variables(&new).map(|(name, _)| name).collect();
+    let keeps_some = variables(&old).any(|(name, _)| names.contains(name));
+    let is_loss = |(name, value): (&str, &str)| {
+        !value.is_empty() && (!keeps_some || !names.contains(name) && is_secret_variable(name))
+    };
     !new.lines().any(|line| line.trim_start().starts_with(|c| Gap::of(c).is_some()))
-        && variables(&old).any(|(_, value)| !value.is_empty())
-        && !variables(&old).any(|(name, _)| names.contains(name))
+        && variables(&old).any(is_loss)
 }
 
 fn variables(text: &str) -> impl Iterator<Item = (&str, &str)> {

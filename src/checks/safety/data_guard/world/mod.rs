@@ -81,7 +81,18 @@ impl<'a, 'e> World<'a, 'e> {
         for (repo, refs) in &self.refs {
             self.losses.extend(refs.losses(&repo.git(self.ctx.env), !self.has_discarded)?);
         }
-        Ok(loss::verdict(&self.losses, || !git_stash_guard::is_armed(self.ctx, Repo::around(&self.cwd))))
+        Ok(loss::verdict(&self.losses, || self.saving()))
+    }
+
+    fn saving(&self) -> loss::Saving {
+        let repo = Repo::around(&self.cwd);
+        if repo.as_ref().is_some_and(Repo::is_mid_operation) {
+            loss::Saving::Copy
+        } else if git_stash_guard::is_armed(self.ctx, repo) {
+            loss::Saving::Commit
+        } else {
+            loss::Saving::Stash
+        }
     }
 
     /// Whether there is already more than a message can name.

@@ -50,7 +50,11 @@ impl World<'_, '_> {
     /// Counts an overwrite as a removal, unless the repository shows that it may be an edit or a routine reset.
     pub(super) fn clobber(&mut self, Clobber { file, with, .. }: &Clobber) -> Result<()> {
         let Some(repo) = self.surroundings(file.parent().unwrap_or(file)).repo else {
-            return if matches!(with, Replacement::Itself) { self.remove(file, false) } else { Ok(()) };
+            return if matches!(with, Replacement::Itself | Replacement::Line) {
+                self.remove(file, false)
+            } else {
+                Ok(())
+            };
         };
         let git = repo.git(self.ctx.env);
         // Scratch files and databases are emptied and seeded again all the time.
@@ -59,7 +63,7 @@ impl World<'_, '_> {
             Ok(entries.iter().any(|(_, it)| it.is_tracked() || disposable::is_env_file(file)))
         };
         let counts = match with {
-            Replacement::Itself | Replacement::OtherVariables => true,
+            Replacement::Itself | Replacement::OtherVariables | Replacement::Line => true,
             Replacement::Nothing => is_edited_or_secret()?,
             Replacement::File { source, moves } => {
                 let source = paths::real(source);
