@@ -1,16 +1,18 @@
 //! The input is a shell command.
 #![no_main]
 
-use anti_hall::shell::{self, Gap, Rehearsal, Script};
+use anti_hall::shell::{self, Gap, Rehearsal, Script, Source};
 use anti_hall_fuzz::{Sandbox, env};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (cwd, env) = (&Sandbox::enter().project, env());
     let command = String::from_utf8_lossy(bytes);
 
-    shell::resolve_branches(&command, cwd, &env, &|_| None).readings().for_each(check);
+    let source = Source::of(&command);
+    let first = source.resolve(cwd, &env, &|_| None);
+    source.other_readings(&first, cwd, &env, &|_| None).iter().chain([&first]).for_each(check);
     let rehearsal = Rehearsal { output: &|_| None, succeeds: &|_| None, is_dir_certain: true };
-    shell::rehearse(&command, cwd, &env, &|_| None, rehearsal).readings().for_each(check);
+    source.rehearse(cwd, &env, &|_| None, rehearsal).iter().for_each(check);
 
     if !command.contains(|c| c == '\0' || Gap::of(c).is_some()) {
         let quoted = shell::resolve(&format!("echo '{}'", command.replace('\'', r"'\''")), cwd, &env);
