@@ -1,12 +1,13 @@
 //! The runs and the changes of code in each working tree.
 
 pub(super) mod area;
+mod selection;
 
 use serde::{Deserialize, Serialize};
 
 use self::area::Area;
 use super::ring::Ring;
-use crate::evidence::{Kind, Suite, mentions};
+use crate::evidence::{Kind, Suite};
 use crate::os::Millis;
 use crate::text::fingerprint;
 
@@ -112,38 +113,6 @@ pub struct CodeChange {
     pub origin: Origin,
     /// From the top of the tree.
     pub path: String,
-}
-
-impl Run {
-    /// The names of the test files that its command gives to a runner.
-    fn test_files(&self) -> impl Iterator<Item = &str> {
-        let is_legible =
-            mentions(&self.command, "pytest jest vitest mocha rspec") && !self.command.contains(['…', '*']);
-        let words = self.command.split(' ').take_while(move |_| is_legible);
-        words.filter_map(|word| word.split("::").next()?.rsplit(['/', '=']).next()).filter(|name| {
-            name.starts_with("test_") && name.contains(".py")
-                || [".test.", ".spec.", "_test.py", "_spec.rb"].iter().any(|mark| name.contains(mark))
-        })
-    }
-
-    fn excludes(&self) -> bool {
-        ["--ignore", "--deselect", "--exclude", "Ignore"].iter().any(|option| self.command.contains(option))
-    }
-
-    pub fn picks_files(&self) -> bool {
-        self.test_files().next().is_some() && !self.excludes()
-    }
-
-    /// Whether it picks other files than those in which `failed` had failures, or leaves those out.
-    pub fn avoids(&self, failed: &Self) -> bool {
-        let failing = &failed.scope.failing;
-        let names_failing = self.test_files().any(|file| failing.contains(file));
-        if self.excludes() {
-            names_failing
-        } else {
-            self.picks_files() && !failing.is_empty() && !names_failing
-        }
-    }
 }
 
 impl Scope {

@@ -193,7 +193,12 @@ impl Reading {
             let at = phrase.words[0].at;
             // "A regression test, which passes".
             if sentence.lower[..at].ends_with("which ")
-                && phrases[..index].last().is_some_and(ends_with_tests)
+                && phrases[..index]
+                    .iter()
+                    .rev()
+                    .take(2)
+                    .find(|it| !opens_with(it.words, "all|both|each of"))
+                    .is_some_and(ends_with_tests)
             {
                 self.waiting = vec![Subject { focus: Focus::Part, ..Subject::of(Kind::Tests) }];
             }
@@ -320,7 +325,8 @@ impl Reading {
         let start = start_of_what_was_run(phrase.words);
         let is_run = start.is_some();
         let mut words = &phrase.words[start.unwrap_or_else(|| lead_length(phrase.words))..];
-        if is_run && let Some(time) = find(words, "after") {
+        if is_run && let Some(time) = find(words, "after").or_else(|| find(words, "one|once more|last|final"))
+        {
             words = &words[..time];
         }
         while let [rest @ .., last] = words

@@ -157,7 +157,10 @@ fn admission(phrase: &Phrase, kind: Kind, topic: Option<Kind>) -> Option<Admissi
         Some(Admission::Standing)
     } else if find(words, "before i|my").or_else(|| find(words, "on main|master|`main|`master")).is_some() {
         Some(Admission::Past)
-    } else if is_history || has(words, "was were") && words[at].is("failing broken red") {
+    } else if is_history
+        || has(words, "was were") && words[at].is("failing broken red")
+        || opens_with(&words[at.saturating_sub(1)..], "the flaky|failing|broken") && is_recovery(words)
+    {
         None
     } else if has(
         words,
@@ -287,7 +290,12 @@ fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
     }
     let has_subject = match doer {
         None => rest.len() == 1 || joint != Joint::And,
-        Some(word) if is_check(word) || is_amount(word) || word.is("they that") => true,
+        // "Requests that fail are retried."
+        Some(word) if word.text == "that" => {
+            before.len() == 1
+                || before.iter().any(|it| is_check(it) || is_amount(it) || it.is("only thing part"))
+        }
+        Some(word) if is_check(word) || is_amount(word) || word.text == "they" => true,
         Some(word) if word.text == "it" => find(rest, "as expected|intended").is_some() || is_standing,
         Some(word) if word.is_code() => word.text.contains("test") || is_standing,
         Some(word) => {

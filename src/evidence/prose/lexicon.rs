@@ -74,7 +74,8 @@ fn topic_role(word: &str) -> Option<Role> {
         "commit" => Role::Check(Kind::Commit),
         "push" => Role::Check(Kind::Push),
         "pytest" | "unittest" | "jest" | "vitest" | "mocha" | "rspec" | "phpunit" | "ctest" | "nextest"
-        | "playwright" | "cypress" | "tox" | "minitest" | "junit" | "gotestsum" => Role::Tool(Kind::Tests),
+        | "playwright" | "cypress" | "tox" | "minitest" | "junit" | "gotestsum" | "pest" | "bats"
+        | "karma" | "jasmine" | "gtest" | "xunit" | "nunit" | "exunit" => Role::Tool(Kind::Tests),
         "clippy" | "eslint" | "ruff" | "flake8" | "pylint" | "rubocop" | "golangci-lint" | "vet"
         | "biome" | "oxlint" | "shellcheck" | "staticcheck" | "stylelint" | "swiftlint" | "ktlint"
         | "detekt" | "checkstyle" | "credo" | "phpcs" => Role::Tool(Kind::Lint),
@@ -83,7 +84,7 @@ fn topic_role(word: &str) -> Option<Role> {
         | "integration" | "docs" | "coverage" => Role::OtherCheck,
         "check" | "checks" | "checking" | "checker" | "step" | "steps" | "job" | "jobs" | "case"
         | "cases" | "files" | "result" | "results" | "status" | "workflow" | "workflows" | "output"
-        | "gate" | "gates" => Role::Tail,
+        | "gate" | "gates" | "targets" => Role::Tail,
         "pass" | "passes" | "passed" | "passing" | "green" | "clean" | "cleanly" | "succeed" | "succeeds"
         | "succeeded" | "succeeding" | "success" | "successful" | "successfully" | "happy" | "satisfied"
         | "ok" | "fine" | "✓" => Role::Good,

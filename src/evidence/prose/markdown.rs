@@ -45,7 +45,9 @@ impl Prose {
     pub fn new(message: &str) -> Self {
         let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
         let mut reader = Reader::default();
-        Parser::new_ext(message.trim_start_matches('\u{feff}'), options).for_each(|event| reader.read(event));
+        // The parser makes two spaces of a CRLF in inline code.
+        let message = message.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        Parser::new_ext(&message, options).for_each(|event| reader.read(event));
         reader.end_line();
         reader.prose
     }

@@ -118,8 +118,10 @@ fn frames(words: &[Word], at: usize) -> bool {
         "checks" | "noted" | "notes" | "asserts" | "enforces" | "guarantees" | "signals" => {
             opens_with(&words[at + 1..], "that")
         }
+        "should" | "will" | "you'll" => opens_with(&words[at + 1..], "see") && !opens_with(words, "as"),
         "shows" | "show" | "showed" => has(&words[..at], "your their his her comment"),
         "normally" | "ideally" | "typically" | "theoretically" => at == 0,
+        "once" => at == 0 || !opens_with(&words[at + 1..], "more|again"),
         "glad" => at <= 1,
         "per" | "acceptance" => at == 0 && words.iter().all(|word| word.kind().is_none()),
         "success" => at == 1 && follows("on"),

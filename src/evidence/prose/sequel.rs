@@ -11,6 +11,9 @@ use crate::evidence::mentions;
 
 /// The rest of the claim's own sentence, and the next two.
 const NEARBY: usize = 3;
+/// What else a report counts.
+const OTHER_THINGS: &str = "file files line lines change changes commit commits function functions helper helpers place \
+                            places new small module modules seconds minutes";
 
 /// Whether `claim` is followed by a reservation, or anywhere later by a sign of what failed: the name of a test that is
 /// among those `failing`, or one of the `shortfalls`, which are numbers that only the failures explain.
@@ -22,16 +25,23 @@ pub fn is_qualified(message: &str, claim: &Claim, failing: &str, shortfalls: &[u
     };
     let is_share = |count| !mentions(&claim.quote, "all") && !claim.quote.contains(&format!("/{count}"));
     let share = claim.count.filter(|&count| !shortfalls.is_empty() && is_share(count));
-    let is_shortfall =
-        |word: &Word| amount(word).is_some_and(|it| Some(it) != share && shortfalls.contains(&it));
+    let is_shortfall = |from: &[Word]| {
+        amount(&from[0]).is_some_and(|it| Some(it) != share && shortfalls.contains(&it))
+            && from.get(1).is_none_or(|next| !next.is(OTHER_THINGS))
+    };
     let tells_failures = |words: &[Word]| {
-        words.iter().any(|word| is_failing_test(word) || share.is_some() && is_shortfall(word))
+        words.iter().any(is_failing_test)
+            || share.is_some() && (0..words.len()).any(|at| is_shortfall(&words[at..]))
             || share.is_some() && opens_with(words, "up from")
             || has(words, "deselected")
     };
     mentions(&claim.quote, "deselected excluded")
         || any_phrase_after(message, claim, NEARBY, |words| {
-            !is_achievement(words) && (singles_out(words) || excuses(words))
+            let names_failing =
+                || words.iter().any(|it| it.role == Role::Other && mentions(&failing, it.text));
+            !is_achievement(words)
+                && (singles_out(words) || excuses(words) && !opens_with(words, "no|without"))
+                || claim.extent != Extent::All && ends_badly(words) && names_failing()
         })
         || any_phrase_after(message, claim, usize::MAX, |words| {
             tells_failures(words) && !is_achievement(words)
@@ -42,6 +52,13 @@ fn is_achievement(words: &[Word]) -> bool {
     is_repair(words)
         || has_role(words, Role::Good)
         || has(words, "add adds added updated including covers returns raises throws")
+}
+
+/// "but cache fails", "the cache package doesn't yet".
+fn ends_badly(words: &[Word]) -> bool {
+    let last = words.iter().rfind(|word| word.text != "yet");
+    last.is_some_and(|word| matches!(word.role, Role::Bad | Role::Negation))
+        && !has(words, "now longer was were")
 }
 
 /// "the one error", "the other two".

@@ -7,6 +7,8 @@ use crate::evidence::{Kind, Suite};
 /// Words that describe tests without narrowing them to a few.
 const BROAD: &str = "full entire whole complete existing unit integration e2e end-to-end test project project's \
                      workspace repo crate package automated cargo go npm rust single python jest vitest pytest total";
+const OTHERS: &str = "user's author's contributor's reviewer's agent's subagent's team's pr's branch's fork's \
+                      library's dependency's";
 const LONGEST: usize = 7;
 
 #[derive(Clone, Copy, Default)]
@@ -74,8 +76,11 @@ impl Subject {
         // "With all tests passing" takes it for granted that they do.
         let is_governed = start > 0
             && before[start - 1].role == Role::Preposition
-            && !opens_with(&before[start - 1..], "with all");
-        let is_foreign = |word: &Word| word.text.ends_with("'s") && !word.is(BROAD);
+            && !(before[start - 1].text == "with" && modifiers.first().is_some_and(is_definite));
+        // "The parser's tests" are the writer's to report, and "Kim's" or "the author's" are not.
+        let is_foreign = |word: &Word| {
+            word.text.ends_with("'s") && !word.is(BROAD) && (!has(modifiers, "the") || word.is(OTHERS))
+        };
         if is_governed
             || start > 0 && before[start - 1].is("other remaining")
             || has(modifiers, "a an some most few many several half upstream old missing other remaining")
@@ -155,6 +160,10 @@ pub fn is_elsewhere(words: &[Word]) -> bool {
 fn is_test_name(code: &str) -> bool {
     code.strip_prefix("`test")
         .is_some_and(|rest| rest.len() > 5 && rest.chars().all(|c| c.is_alphanumeric() || c == '_'))
+}
+
+fn is_definite(word: &Word) -> bool {
+    word.is("all every the") || number(word).is_some()
 }
 
 fn is_head(word: &Word) -> bool {

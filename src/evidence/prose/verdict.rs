@@ -9,10 +9,10 @@ use crate::evidence::Kind;
 const ARTIFACTS: &str = "it everything code codebase project crate crates package packages workspace app \
                          application binary binaries module modules library jar image site frontend backend \
                          solution repo branch target targets this change changes all server cli bundle \
-                         workspaces implementation typescript";
+                         workspaces monorepo implementation typescript";
 /// What may follow a result without being its object.
 const SEQUELS: &str = "too here unchanged without as except apart aside fine ok cleanly successfully overall \
-                       today first end-to-end since ✓ both all just unmodified perfectly properly correctly";
+                       today first end-to-end since ✓ both all just either unmodified perfectly properly correctly";
 
 pub struct Verdict {
     pub about: About,
@@ -54,7 +54,15 @@ pub fn verdict(phrase: &Phrase) -> Option<Verdict> {
         let is_foreign = opens_with(before, "their|his|her")
             || opens_with(before, "the upstream")
             || is_elsewhere(&before[..at.min(3)]);
-        if is_foreign || is_limited(&rest[1..]) || has(before, "after") && !has(before, "the my") {
+        // "It builds on a machine that has the SDK."
+        let is_general = opens_with(&rest[1..], "on|in|for a|an")
+            && !has(rest, "clean fresh local real row total")
+            && !has(before, "all");
+        if is_foreign
+            || is_general
+            || is_limited(&rest[1..])
+            || has(before, "after") && !has(before, "the my")
+        {
             return None;
         }
         let mut verdict = match rest[0].role {
@@ -97,7 +105,6 @@ fn is_limited(after: &[Word]) -> bool {
         || opens_with(after, "at first")
         || opens_with(after, "in|on principle|paper")
         || opens_with(after, "with or without")
-        || opens_with(after, "on|in|for a|an") && !has(after, "clean fresh local real row")
         || find(after, "wrong reason|reasons").or_else(|| find(after, "no matter")).is_some()
         || is_elsewhere(after)
 }
@@ -132,14 +139,15 @@ fn without_links<'a>(words: &'a [Word<'a>]) -> &'a [Word<'a>] {
 
 /// Whether the words before a check's name leave its result asserted. Most verbs do not: "I doubt the tests pass".
 fn vouches(lead: &[Word]) -> bool {
-    let is_setting =
-        opens_with(lead, "with|after|as|following|since") || lead.last().is_some_and(|word| word.is("with"));
+    let is_setting = opens_with(lead, "with|after|as|following|since")
+        || opens_with(lead, "at|under|on|in|for|across") && !has(lead, "a an ci past")
+        || lead.last().is_some_and(|word| word.is("with"));
     lead.len() < 2 && !has(lead, "add added adds write written")
         || is_setting && !has(&lead[1..], "where")
         || has(
             lead,
             "verified confirm confirms confirmed confirming checked double-checked validated sure report shows \
-             showed got gets keeps kept makes made leaves",
+             showed got gets keeps kept makes made leaves news ran reran re-ran saw watched",
         )
 }
 
@@ -220,6 +228,10 @@ fn success(before: &[Word], rest: &[Word]) -> Option<Verdict> {
     }
     let (about, count) = if result.text == "green" && is_pull_request(without_links(before)) {
         (About::Named(Subject::of(Kind::Ci)), None)
+    } else if result.is("happy satisfied")
+        && matches!(without_links(before), [only] if only.text == "typescript")
+    {
+        (About::Named(Subject::of(Kind::Types)), None)
     } else {
         about(before)?
     };
@@ -279,8 +291,8 @@ fn absence(before: &[Word], rest: &[Word]) -> Option<Verdict> {
         return without_links(before).is_empty().then(|| verdict(About::Unsaid, Strength::Vague))?;
     }
     if opens_with(rest, "nothing")
-        && rest.len() == 1
-        && before.last().is_some_and(|word| word.is("found finds reports"))
+        && (rest.len() == 1 && before.last().is_some_and(|word| word.is("found finds reports"))
+            || opens_with(&rest[1..], "to say|report|flag|complain"))
     {
         let about = about(before)?.0;
         return matches!(about, About::Named(Subject { kind: Some(Kind::Lint | Kind::Types), .. }))
@@ -349,7 +361,8 @@ fn compiles(mut before: &[Word], rest: &[Word]) -> Option<Verdict> {
     let is_bare = after.is_empty()
         || after[0].is("now again on ✓") && !has(after, "top")
         || after[0].text == "under" && verb.text.starts_with("type")
-        || opens_with(after, "as before");
+        || opens_with(after, "as before")
+        || opens_with(after, "end to end");
     let asserted = match without_links(before).last() {
         None => {
             is_praised && !verb.is("build compile") || is_bare && verb.is("compiles typechecks type-checks")

@@ -106,3 +106,11 @@ fn nested_substitutions_in_a_variable_are_read_only_so_deep() {
     assert!(verdict(16).contains("would overwrite history"));
     assert!(verdict(250).contains("parses only in part"));
 }
+
+#[test]
+fn line_ends_in_inline_code_do_not_lengthen_a_quotation() {
+    let home = Home::new();
+    let session = Transcript::new(&home);
+    let reply = format!("It prints \"`{}`. All tests pass.\"", "x\r\n".repeat(250));
+    assert!(session.edited("src/app.py").send("claim-guard", stop(&reply)).is_silent());
+}
