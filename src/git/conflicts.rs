@@ -1,47 +1,53 @@
 //! What people have written to resolve the conflicts of a merge that is not finished.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::{Git, Repo};
+use crate::os::files;
 
 const MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
+/// Nobody resolves a larger file by hand.
+const MAX_BYTES: u64 = 2 << 20;
 
 impl Git<'_> {
-    /// The files that are or were in conflict and now have a line that no side had, and those staged beside them.
-    pub fn resolved_by_hand(&self, repo: &Repo) -> Result<BTreeSet<PathBuf>> {
-        let sides = self.index_entries(&["--unmerged", "--resolve-undo"])?;
-        if sides.is_empty() {
-            return Ok(BTreeSet::new());
+    /// The files that are or were in conflict and now have a line that no side had, and those edited beside them.
+    pub fn resolved_by_hand(&self, repo: &Repo) -> Result<HashSet<PathBuf>> {
+        let mut sides = BTreeMap::<_, String>::new();
+        for side in self.index_entries(&["--unmerged", "--resolve-undo"])? {
+            sides.entry(repo.root.join(side.path)).or_default().extend([&side.id, "\n"]);
         }
-        let ids: String = sides.iter().flat_map(|side| [&side.id, "\n"]).collect();
-        let texts = self.answer(&["cat-file", "--batch"], &ids)?;
-        let known: HashSet<_> = texts.lines().map(str::trim).chain([""]).collect();
+        // The tree that the merge itself left, where git is new enough to write one.
+        let touched = if !sides.is_empty() && repo.git_dir.join("AUTO_MERGE").is_file() {
+            self.differing_from("AUTO_MERGE")?.iter().map(|name| repo.root.join(name)).collect()
+        } else {
+            sides.keys().cloned().collect::<Vec<_>>()
+        };
+        let (conflicted, mut edited): (HashSet<_>, _) =
+            touched.into_iter().filter(|file| file.is_file()).partition(|file| sides.contains_key(file));
+        let texts: Vec<_> =
+            conflicted.into_iter().filter_map(|file| Some((small_text(&file)?, file))).collect();
+        if texts.is_empty() {
+            return Ok(edited);
+        }
+
+        let ids: String = texts.iter().map(|(_, file)| sides[file].as_str()).collect();
+        let mut versions = vec![self.answer(&["cat-file", "--batch"], &ids)?];
+        // What `rerere` has recorded, it would apply again.
+        let recorded = files::matching(&repo.common_dir(), "rr-cache/*/postimage*");
+        versions.extend(recorded.iter().filter_map(|file| small_text(file)));
+        let known: HashSet<_> =
+            versions.iter().flat_map(|it| it.lines()).map(str::trim).chain([""]).collect();
         let is_new =
             |line: &str| !known.contains(line.trim()) && !MARKERS.iter().any(|it| line.starts_with(it));
-        // Where `rerere` is on, it lists the conflicts that it could not resolve from its own records.
-        let unrecorded = fs::read_to_string(repo.git_dir.join("MERGE_RR")).ok();
-        let names = sides.iter().map(|side| &side.path);
-        let names = names.filter(|name| unrecorded.as_ref().is_none_or(|list| list.contains(*name)));
-        let mut files: BTreeSet<_> = names.map(|name| repo.root.join(name)).collect();
-        files.retain(|file| {
-            file.is_file() && fs::read_to_string(file).is_ok_and(|text| text.lines().any(is_new))
-        });
-        let beside = self.staged_since_merge(repo)?;
-        let conflicted: HashSet<_> = sides.iter().map(|side| side.path.as_str()).collect();
-        let beside = beside.split('\0').filter(|name| !conflicted.contains(name));
-        files.extend(beside.map(|name| repo.root.join(name)).filter(|file| file.is_file()));
-        Ok(files)
+        edited.extend(texts.into_iter().filter(|(text, _)| text.lines().any(is_new)).map(|(_, file)| file));
+        Ok(edited)
     }
+}
 
-    /// `AUTO_MERGE` is the tree that the merge itself left, where git is new enough to write one.
-    fn staged_since_merge(&self, repo: &Repo) -> Result<String> {
-        if !repo.git_dir.join("AUTO_MERGE").is_file() {
-            return Ok(String::new());
-        }
-        self.answer(&["diff-index", "--cached", "--name-only", "-z", "AUTO_MERGE", "--"], "")
-    }
+fn small_text(file: &Path) -> Option<String> {
+    file.metadata().ok().filter(|meta| meta.len() <= MAX_BYTES).and_then(|_| fs::read_to_string(file).ok())
 }

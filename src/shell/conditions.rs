@@ -2,6 +2,7 @@
 
 use shuck_ast::{ConditionalBinaryOp as Binary, ConditionalExpr, Pattern, PatternPart};
 
+use super::rehearsal::FRESH;
 use super::walk::{Frame, Walker};
 use super::{Gap, Invocation, Word};
 
@@ -15,6 +16,7 @@ impl Walker<'_> {
             [] | ["-z", ""] => true,
             ["-z", _] => false,
             [text] | ["-n", text] => !text.is_empty(),
+            [left, _, right] if left.contains(FRESH) || right.contains(FRESH) => return None,
             [left, "=" | "==", right] => left == right,
             [left, "!=", right] => left != right,
             [kind @ ("-e" | "-d" | "-f" | "-r" | "-s"), file] => {
@@ -41,7 +43,9 @@ impl Walker<'_> {
     pub fn foreseen_success(&self, invocation: &Invocation) -> Option<bool> {
         match (invocation.program(), invocation.args()) {
             ("echo" | "printf", _) => Some(true),
-            ("ls" | "stat", [.., file]) if !file.text.starts_with('-') => {
+            ("ls" | "stat", [options @ .., file])
+                if !file.text.starts_with('-') && options.iter().all(|it| it.text.starts_with('-')) =>
+            {
                 self.is_on_disk("-e", file.known()?).filter(|&it| it)
             }
             ("cat", [file]) => self.is_on_disk("-f", file.known()?).filter(|&it| it),
@@ -109,7 +113,7 @@ impl Walker<'_> {
     /// Runs the pattern's substitutions, and says whether `subject` matches it.
     pub fn fits(&mut self, subject: &Word, pattern: &Pattern, frame: &Frame) -> Option<bool> {
         let pattern = self.pattern(pattern, frame).filter(|_| self.rehearsal.is_some())?;
-        Some(pattern.matches(subject.known()?))
+        Some(pattern.matches(subject.known().filter(|text| !text.contains(FRESH))?))
     }
 
     pub fn pattern(&mut self, pattern: &Pattern, frame: &Frame) -> Option<glob::Pattern> {

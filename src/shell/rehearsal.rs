@@ -12,7 +12,7 @@ use glob::{MatchOptions, Pattern};
 use super::bytes::{path_of, text_of};
 use super::reader::Reader;
 use super::walk::{Frame, Walker};
-use super::{Input, Invocation, Sink, Word};
+use super::{Input, Invocation, Script, Sink, Word};
 use crate::text::is_one_of;
 
 const READERS: &str = "cd pushd popd pwd set shopt read echo printf true false : test [ sleep cat ls du grep head \
@@ -53,14 +53,19 @@ impl Walker<'_> {
             || !self.script.invocations.iter().all(Invocation::only_reads)
     }
 
-    /// Whether an earlier step could have taken `path` away. Builds and installers are taken to leave it.
+    /// Whether an earlier step could have taken `path` or its content away. Builds and installers are taken to leave it.
     pub fn may_have_removed(&self, path: &Path) -> bool {
         let takes = |it: &Invocation| {
-            is_one_of(it.program(), "rm rmdir unlink mv")
+            let verb =
+                it.args().first().filter(|_| it.program() == "git").map_or(it.program(), |verb| &verb.text);
+            is_one_of(verb, "rm rmdir unlink mv truncate")
                 && (it.args().len() > MAX_LOOK_BACK
                     || it.args().iter().any(|word| it.path(word).is_none_or(|named| path.starts_with(named))))
         };
-        self.script.invocations.len() > MAX_LOOK_BACK || self.script.invocations.iter().any(takes)
+        let Script { invocations, writes, .. } = &self.script;
+        invocations.len().max(writes.len()) > MAX_LOOK_BACK
+            || invocations.iter().any(takes)
+            || writes.iter().any(|write| !write.append && write.path.as_deref() == Some(path))
     }
 
     pub fn rehearsed_output(&self, invocation: &Invocation) -> Option<String> {

@@ -84,8 +84,11 @@ pub fn is_litter(file: &Path) -> bool {
     is_one_of(extension(file), "pyc pyo tsbuildinfo") || name(file) == ".DS_Store"
 }
 
+/// Of any package manager, also one that needs the network to write it again.
 pub fn is_lock_file(file: &Path) -> bool {
-    is_one_of(name(file), LOCK_FILES)
+    is_one_of(extension(file), "lock lockb lockfile sum resolved")
+        || name(file).contains("-lock.")
+        || name(file).contains(".lock.")
 }
 
 /// A `.env` or one of its variants, but no template for one.
@@ -134,7 +137,7 @@ pub fn is_byproduct(file: &Path, within: &Path, is_ignored: bool) -> bool {
     is_one_of(extension, COMPILED)
         || is_one_of(extension, BYPRODUCTS)
         || is_one_of(name, LITTER)
-        || is_lock_file(file)
+        || is_one_of(name, LOCK_FILES)
         || [".snap.new", ".pending-snap"].iter().any(|ending| name.ends_with(ending))
         || name.starts_with(".coverage.")
         || name.contains(".log.")

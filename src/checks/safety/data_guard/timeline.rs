@@ -18,8 +18,8 @@ const MAX_HOPS: usize = 3;
 pub struct Timeline<'a> {
     copies: HashMap<PathBuf, Vec<Transfer<'a>>>,
     removals: HashMap<PathBuf, Vec<usize>>,
-    /// When `git mv` first takes a path away.
-    renames: HashMap<PathBuf, usize>,
+    /// When `git mv` first takes a path away, and where to.
+    renames: HashMap<PathBuf, (usize, PathBuf)>,
     /// Where `git clean` would take what earlier steps put there, and what it spares.
     sweeps: Vec<(usize, PathBuf, Gitignore)>,
 }
@@ -62,9 +62,17 @@ impl<'a> Timeline<'a> {
                 Step::Clobber(_) => {}
                 Step::Git(git) => match &git.action {
                     Action::Add(_) | Action::Stash(Stash::Push(..)) => is_git_told = true,
-                    Action::Rename => {
+                    Action::Rename(to) => {
                         for from in git.paths.iter().filter_map(|word| git.command.path(&word.text)) {
-                            timeline.renames.entry(Target::at(&from).path).or_insert(at);
+                            let to = if to.is_dir() {
+                                to.join(from.file_name().unwrap_or_default())
+                            } else {
+                                to.clone()
+                            };
+                            timeline
+                                .renames
+                                .entry(Target::at(&from).path)
+                                .or_insert((at, Target::at(&to).path));
                         }
                     }
                     Action::Clean(clean)
@@ -96,8 +104,11 @@ impl<'a> Timeline<'a> {
         self.removals_of(path).any(|removed| removed <= at)
     }
 
+    /// Whether `git mv` has by then taken `path` to a place that outlasts the command.
     pub fn is_renamed_by(&self, path: &Path, at: usize) -> bool {
-        path.ancestors().filter_map(|part| self.renames.get(part)).any(|&renamed| renamed <= at)
+        let mut renames =
+            path.ancestors().filter_map(|from| path.strip_prefix(from).ok().zip(self.renames.get(from)));
+        renames.any(|(below, (renamed, to))| *renamed <= at && self.lasts(&paths::join(to, below), *renamed))
     }
 
     /// Whether a copy of `path` that was made by then outlasts the command.

@@ -1,6 +1,6 @@
 //! The uncommitted content of one working tree, as a command's steps move it about.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -91,7 +91,7 @@ impl Tree {
         let is_merging = repo.is_mid_operation();
         let differences = [git.hidden_differences(repo)?, git.differences()?].concat();
         let has_conflicts = is_merging || differences.iter().any(|it| it.standing == Standing::Conflicted);
-        let mut resolved = if has_conflicts { git.resolved_by_hand(repo)? } else { BTreeSet::new() };
+        let mut resolved = if has_conflicts { git.resolved_by_hand(repo)? } else { HashSet::new() };
         resolved.retain(|file| !disposable::is_lock_file(file));
         // Git lists the ignored files last, so the untracked directory around one is there to be divided.
         for Difference { path, standing, is_staged, is_unstaged } in differences {
@@ -115,7 +115,7 @@ impl Tree {
             {
                 tree.divide(dir);
             }
-            let is_resolved = resolved.contains(&path);
+            let is_resolved = resolved.contains(&path) && (is_staged || standing == Standing::Conflicted);
             let entry = Entry {
                 standing: if is_resolved { Standing::Conflicted } else { standing },
                 // What a merge has staged, it would stage again.
@@ -284,10 +284,13 @@ impl Tree {
             self.entries.iter_mut().filter(|(path, it)| is_reached(it) && pathspec.covers(path))
         {
             let is_spared = how.spares_added && entry.standing == Standing::Added
-                || how.picks_side && entry.standing == Standing::Conflicted;
-            if !is_spared && entry.holds(how.layer) {
+                || how.picks_side && entry.standing == Standing::Conflicted && !entry.staged;
+            // Resetting the index entry of a conflict also rewrites its file.
+            let is_conflict_reset = how.layer == Layer::Index && entry.standing == Standing::Conflicted;
+            let layer = if is_conflict_reset { Layer::Both } else { how.layer };
+            if !is_spared && entry.holds(layer) {
                 lost.push((path.clone(), *entry));
-                entry.forget(how.layer);
+                entry.forget(layer);
             }
         }
         lost

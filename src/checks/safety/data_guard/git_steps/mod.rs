@@ -41,8 +41,8 @@ pub enum Action<'a> {
     Commit(Layer),
     Unstage,
     Untrack,
-    /// Moves its paths to where git still answers for them.
-    Rename,
+    /// Moves its paths to this place, where git still answers for them.
+    Rename(PathBuf),
     /// Ends `assume-unchanged` or `skip-worktree`.
     Reveal,
     /// Writes the differences into a patch file.

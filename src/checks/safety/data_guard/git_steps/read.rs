@@ -64,7 +64,10 @@ impl<'a> Line<'_, 'a> {
             "rm" if args.has("-n") || args.operands.is_empty() => return None,
             "rm" if args.has("--cached") => (Action::Untrack, operands()),
             "rm" if is_forced() => (Action::Overwrite(overwrite(Layer::Both, None)), operands()),
-            "mv" if !args.has("-n") => (Action::Rename, owned(args.operands.split_last()?.1)),
+            "mv" if !args.has("-n") => {
+                let (to, sources) = args.operands.split_last()?;
+                (Action::Rename(command.path(&to.text)?), owned(sources))
+            }
             "clean" => self.clean()?,
             "merge" | "rebase" | "cherry-pick" | "revert" | "am" => self.ending(&args)?,
             "update-index" if args.has("--no-assume-unchanged --no-skip-worktree") => {

@@ -26,7 +26,7 @@ impl<'a> World<'a, '_> {
             Action::DeleteBranches(_) if self.refs_of(&repo).has_deleted_own_commits() => {
                 self.tree(&repo)?;
             }
-            Action::Other | Action::Rename | Action::DeleteBranches(_) => {}
+            Action::Other | Action::Rename(_) | Action::DeleteBranches(_) => {}
             Action::ExpireReflogs => {
                 let git = repo.git(self.ctx.env);
                 if self.refs_of(&repo).relies_on_reflogs(&git)? {
