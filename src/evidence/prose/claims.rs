@@ -191,8 +191,9 @@ impl Reading {
         let phrases = sentence.phrases();
         for (index, phrase) in phrases.iter().enumerate() {
             let at = phrase.words[0].at;
-            // "A regression test, which passes".
-            if sentence.lower[..at].ends_with("which ")
+            // "A regression test, which passes", "I added a test and it passes".
+            if (sentence.lower[..at].ends_with("which ")
+                || phrase.joint == Joint::And && opens_with(phrase.words, "it|they"))
                 && phrases[..index]
                     .iter()
                     .rev()

@@ -210,7 +210,10 @@ fn is_left_unchecked(words: &[Word], is_topic: bool) -> bool {
         return is_topic
             && (is_elliptic
                 || words.len() <= at + 3
-                    && (has(&words[at..], "pass passing green") || at <= 2 && has(words, "yet")));
+                    && (has(&words[at..], "pass passing green")
+                        || at <= 2
+                            && has(words, "yet")
+                            && !has(words, "implemented supported documented handled")));
     };
     let object = &words[at + verb + 1..];
     let is_general = has(words, "anything nothing any");
@@ -267,8 +270,7 @@ fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
     {
         return false;
     }
-    // "The test checks that the second call fails" tells what is tested.
-    if find(before, "checks|asserts|tests that").is_some() {
+    if describes_behaviour(before, doer) {
         return false;
     }
     let is_standing = has(before, "still remaining pre-existing preexisting unrelated known")
@@ -290,12 +292,7 @@ fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
     }
     let has_subject = match doer {
         None => rest.len() == 1 || joint != Joint::And,
-        // "Requests that fail are retried."
-        Some(word) if word.text == "that" => {
-            before.len() == 1
-                || before.iter().any(|it| is_check(it) || is_amount(it) || it.is("only thing part"))
-        }
-        Some(word) if is_check(word) || is_amount(word) || word.text == "they" => true,
+        Some(word) if is_check(word) || is_amount(word) || word.is("they that") => true,
         Some(word) if word.text == "it" => find(rest, "as expected|intended").is_some() || is_standing,
         Some(word) if word.is_code() => word.text.contains("test") || is_standing,
         Some(word) => {
@@ -305,4 +302,18 @@ fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
     let names_check = rest[1..].iter().take(3).any(|word| word.kind().is_some());
     let is_adjective = doer.is_some_and(|word| word.role == Role::Preposition);
     !is_adjective && (has_subject && (doer.is_some() || rest.len() == 1) || names_check || is_standing)
+}
+
+/// Whether the words before a failure tell what is tested, or what the program does with bad input.
+fn describes_behaviour(before: &[Word], doer: Option<&Word>) -> bool {
+    let names_check = before.iter().any(|word| word.kind().is_some() || word.role == Role::Tail);
+    // "Requests that fail are retried", unlike "there are two that fail".
+    let is_relative = doer.is_some_and(|word| word.text == "that")
+        && before.len() > 1
+        && !before.iter().any(|word| is_amount(word) || word.is("only thing part"));
+    find(before, "checks|asserts|tests that").is_some()
+        || !names_check
+            && (is_relative
+                || has(before, "invalid bad malformed unauthenticated consecutive")
+                || matches!(before, [after, count] if after.text == "after" && is_amount(count)))
 }

@@ -122,6 +122,7 @@ fn frames(words: &[Word], at: usize) -> bool {
         "shows" | "show" | "showed" => has(&words[..at], "your their his her comment"),
         "normally" | "ideally" | "typically" | "theoretically" => at == 0,
         "once" => at == 0 || !opens_with(&words[at + 1..], "more|again"),
+        "like" => follows("goes works") && at + 2 == words.len() && words[at + 1].text == "this",
         "glad" => at <= 1,
         "per" | "acceptance" => at == 0 && words.iter().all(|word| word.kind().is_none()),
         "success" => at == 1 && follows("on"),
@@ -133,8 +134,15 @@ fn frames(words: &[Word], at: usize) -> bool {
             match clause {
                 [check] => at > 0 && is_check(check),
                 [check, verb] => is_check(check) && verb.is("pass passes succeeds"),
+                [check, link, result] => is_check(check) && link.is("is are") && result.role == Role::Good,
                 _ => false,
             }
+        }
+        "each" | "every" => {
+            at == 1
+                && follows("on for after")
+                && opens_with(&words[2..], "run|push|merge|release|save")
+                && words.len() == 3
         }
         "you" | "you've" => at == 1 && follows("since because as"),
         "get" | "make" | "keep" => at > 1 && opens_with(&words[at - 2..], "is|need|needs|have|want to"),
@@ -206,7 +214,7 @@ impl<'a> Sentence<'a> {
                 let is_goal = joint == Joint::And && phrases.last().is_some_and(|it| shares_goal(it, words));
                 phrases.push(Phrase { words, joint, framed: frame.is_some() || is_goal, in_brackets });
                 if let Some(at) = (0..words.len()).find(|&at| !in_brackets && frames(words, at)) {
-                    frame = frame.max(Some(at == 0 || opens_clause && at < 3));
+                    frame = frame.max(Some(at == 0 || opens_clause && at < 3 || words[at].text == "like"));
                 }
                 opens_clause = false;
             }
