@@ -206,7 +206,7 @@ impl Ledger {
             Some(known) => *known = run,
             None => tree.runs.push(run),
         }
-        tree.runs.sort_by_key(|run| run.origin.moment());
+        tree.runs.sort_by_key(|run| (run.origin.moment(), run.kind.is_none()));
         tree.forget_old_runs();
     }
 
@@ -309,5 +309,24 @@ impl Ledger {
         for &count in earlier.counts.iter() {
             self.counts.insert(count);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_runs_of_one_step_have_one_order() {
+        let kept = |kinds: [Option<Kind>; 2]| {
+            let mut ledger = Ledger::default();
+            for kind in kinds {
+                let (origin, scope) = (Origin::new("call", None, 1), Scope::default());
+                let (command, proof) = ("./check".to_owned(), String::new());
+                ledger.add_run("/p", Run { origin, kind, verdict: Verdict::Unknown, command, proof, scope });
+            }
+            ledger.tree("/p").runs.iter().map(|run| run.kind).collect::<Vec<_>>()
+        };
+        assert_eq!(kept([None, Some(Kind::Tests)]), kept([Some(Kind::Tests), None]));
     }
 }
