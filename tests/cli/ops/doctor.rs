@@ -192,7 +192,7 @@ fn the_cache_is_pruned_only_when_confirmed_and_only_of_what_is_old_and_unused() 
     let home = isolated(Home::new());
     let root = home.path.join(".claude/plugins/cache/anti-hall/anti-hall");
     let kept = ["0.10.0", "0.11.0", "0.12.0", "0.4.0", "0.5.0", "0.6.0", "notes"];
-    for name in kept.iter().filter(|name| **name != "0.6.0").chain(&["0.3.0", "0.9.0"]) {
+    for name in kept.iter().filter(|name| **name != "0.6.0").chain(&["0.0.3", "0.0.9"]) {
         home.write(root.join(name).join("file"), "12345");
     }
     std::os::unix::fs::symlink(&home.project, root.join("0.6.0")).unwrap();
