@@ -92,7 +92,7 @@ impl<'a> Stage<'a> {
         let scratch = tempfile::tempdir().context("cannot make a scratch folder; set TMPDIR")?;
         let stage = Self { env, binary, root: paths::real(scratch.path()), _scratch: scratch };
         for name in [TEMPLATE, "own"] {
-            fs::create_dir_all(stage.root.join(name))?;
+            fs::create_dir(stage.root.join(name))?;
         }
         std::os::unix::fs::symlink(binary, stage.root.join("own/anti-hall"))?;
         prepare(&mut stage.command("/bin/sh".as_ref(), &stage.root.join(TEMPLATE)), NEW_REPOSITORY)?;

@@ -125,10 +125,17 @@ fn is_history(sentence: &Sentence, phrase: &Phrase) -> bool {
     (was_lasting && is_explained() || differed_by_place) && !has(all, "now after ran reran re-ran")
 }
 
-fn ends_with_tests(phrase: &Phrase) -> bool {
-    phrase.words.last().and_then(Word::kind) == Some(Kind::Tests)
-        && phrase.asserts(phrase.words.len())
-        && has(phrase.words, "added wrote verified covered")
+/// "I added a regression test, which passes", "I wrote two tests and they pass".
+fn refers_to_own_tests(sentence: &Sentence, earlier: &[Phrase], phrase: &Phrase) -> bool {
+    let refers_back = sentence.lower[..phrase.words[0].at].ends_with("which ")
+        || phrase.joint == Joint::And && opens_with(phrase.words, "it|they");
+    let antecedent = || earlier.iter().rev().take(2).find(|it| !opens_with(it.words, "all|both|each of"));
+    refers_back
+        && antecedent().is_some_and(|it| {
+            it.words.last().and_then(Word::kind) == Some(Kind::Tests)
+                && it.asserts(it.words.len())
+                && has(it.words, "added wrote verified covered")
+        })
 }
 
 /// "The tests that failed before now pass", whose relative clause is no part of what it asserts.
@@ -191,24 +198,15 @@ impl Reading {
         let phrases = sentence.phrases();
         for (index, phrase) in phrases.iter().enumerate() {
             let at = phrase.words[0].at;
-            // "A regression test, which passes", "I added a test and it passes".
-            if (sentence.lower[..at].ends_with("which ")
-                || phrase.joint == Joint::And && opens_with(phrase.words, "it|they"))
-                && phrases[..index]
-                    .iter()
-                    .rev()
-                    .take(2)
-                    .find(|it| !opens_with(it.words, "all|both|each of"))
-                    .is_some_and(ends_with_tests)
-            {
-                self.waiting = vec![Subject { focus: Focus::Part, ..Subject::of(Kind::Tests) }];
+            if refers_to_own_tests(sentence, &phrases[..index], phrase) {
+                self.waiting = vec![Subject::some_tests()];
             }
             if let Some(kind) = published(&phrases, index).filter(|_| !is_lone_cell(sentence, phrase)) {
                 self.found.push((Subject::of(kind), at));
             } else if is_history(sentence, phrase) {
                 self.waiting.clear();
             } else if is_recovery_of_tests(phrase) {
-                self.found.push((Subject { focus: Focus::Part, ..Subject::of(Kind::Tests) }, at));
+                self.found.push((Subject::some_tests(), at));
             } else if let Some(verdict) = verdict(phrase) {
                 self.settle(&verdict, phrase, index == 0 || !sentence.place.in_table);
             } else if let Some(count) = lone_count(phrase) {

@@ -4,7 +4,7 @@ use super::foreign;
 use super::lexicon::{Joint, Role, suite};
 use super::markdown::Prose;
 use super::sentence::{Phrase, Word, find, has, has_role, opens_with};
-use super::subject::{amount, number, spelled};
+use super::subject::{amount, is_head, number, spelled};
 use crate::evidence::Kind;
 use crate::evidence::runners::{self, Outcome};
 
@@ -264,7 +264,6 @@ fn is_setback(words: &[Word]) -> bool {
 
 /// Whether the word that opens `rest` says that a check fails, rather than that the program handles failure.
 fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
-    let is_check = |word: &Word| word.kind().is_some() || word.role == Role::Tail;
     let doer = before.iter().rfind(|word| word.role != Role::Link && !word.is("with all of them"));
     if doer.is_some_and(|word| word.role == Role::Number(0)) || has(before, "0 zero added add covers handles")
     {
@@ -279,8 +278,8 @@ fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
         let is_counted = before.iter().rev().take(3).any(is_amount);
         let is_modifier =
             rest.get(1).is_some_and(|next| next.is("handling messages message path paths cases"));
-        let of_check = doer.is_some_and(is_check) || rest[0].is("failure failures");
-        let is_reported = has(before, "reports shows has are is") && before.iter().any(is_check);
+        let of_check = doer.is_some_and(is_head) || rest[0].is("failure failures");
+        let is_reported = has(before, "reports shows has are is") && before.iter().any(is_head);
         let is_value = joint == Joint::Colon && before.len() == 1 && is_counted;
         let is_old = is_counted && (is_standing || find(rest, "there before|already").is_some());
         return !is_modifier
@@ -292,7 +291,7 @@ fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
     }
     let has_subject = match doer {
         None => rest.len() == 1 || joint != Joint::And,
-        Some(word) if is_check(word) || is_amount(word) || word.is("they that") => true,
+        Some(word) if is_head(word) || is_amount(word) || word.is("they that") => true,
         Some(word) if word.text == "it" => find(rest, "as expected|intended").is_some() || is_standing,
         Some(word) if word.is_code() => word.text.contains("test") || is_standing,
         Some(word) => {
@@ -306,7 +305,7 @@ fn is_failure(before: &[Word], rest: &[Word], joint: Joint) -> bool {
 
 /// Whether the words before a failure tell what is tested, or what the program does with bad input.
 fn describes_behaviour(before: &[Word], doer: Option<&Word>) -> bool {
-    let names_check = before.iter().any(|word| word.kind().is_some() || word.role == Role::Tail);
+    let names_check = before.iter().any(is_head);
     // "Requests that fail are retried", unlike "there are two that fail".
     let is_relative = doer.is_some_and(|word| word.text == "that")
         && before.len() > 1

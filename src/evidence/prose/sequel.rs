@@ -35,15 +35,16 @@ pub fn is_qualified(message: &str, claim: &Claim, failing: &str, shortfalls: &[u
             || share.is_some() && opens_with(words, "up from")
             || has(words, "deselected")
     };
+    let prose = Prose::new(message);
     mentions(&claim.quote, "deselected excluded")
-        || any_phrase_after(message, claim, NEARBY, |words| {
+        || any_phrase_after(&prose, claim, NEARBY, |words| {
             let names_failing =
                 || words.iter().any(|it| it.role == Role::Other && mentions(&failing, it.text));
             !is_achievement(words)
                 && (singles_out(words) || excuses(words) && !opens_with(words, "no|without"))
                 || claim.extent != Extent::All && ends_badly(words) && names_failing()
         })
-        || any_phrase_after(message, claim, usize::MAX, |words| {
+        || any_phrase_after(&prose, claim, usize::MAX, |words| {
             tells_failures(words) && !is_achievement(words)
         })
 }
@@ -88,7 +89,7 @@ fn excuses(words: &[Word]) -> bool {
 /// Whether `claim` is told as a past result, with a change that came after it.
 pub fn is_superseded(message: &str, claim: &Claim) -> bool {
     mentions(&claim.quote, "passed succeeded were was")
-        && any_phrase_after(message, claim, NEARBY, |words| {
+        && any_phrase_after(&Prose::new(message), claim, NEARBY, |words| {
             ["i|i've then|since|later", "then i", "after|since that|then", "afterwards"]
                 .iter()
                 .any(|it| find(words, it).is_some())
@@ -107,9 +108,8 @@ pub fn names_selection(message: &str, claim: &Claim, command: &str) -> bool {
         && lead.any(|sentence| has(&sentence.words, "ran reran re-ran") && sentence.lower.contains(&name))
 }
 
-fn any_phrase_after(message: &str, claim: &Claim, sentences: usize, holds: impl Fn(&[Word]) -> bool) -> bool {
+fn any_phrase_after(prose: &Prose, claim: &Claim, sentences: usize, holds: impl Fn(&[Word]) -> bool) -> bool {
     let (first, offset) = claim.place;
-    let prose = Prose::new(message);
     prose.sentences().enumerate().skip(first).take(sentences).any(|(index, sentence)| {
         let phrases = sentence.phrases();
         phrases.iter().any(|phrase| (index > first || phrase.words[0].at > offset) && holds(phrase.words))

@@ -40,6 +40,10 @@ impl Subject {
         Self { kind: Some(kind), ..Self::default() }
     }
 
+    pub fn some_tests() -> Self {
+        Self { focus: Focus::Part, ..Self::of(Kind::Tests) }
+    }
+
     /// The check that `words` end with, if they do.
     pub fn ending(words: &[Word]) -> Option<Self> {
         let noun_end = (1..words.len()).find(|&at| is_head(&words[at - 1]) && opens_qualifier(&words[at..]));
@@ -67,7 +71,7 @@ impl Subject {
             Role::Check(kind) | Role::Tool(kind) => Some(kind),
             Role::OtherCheck => None,
             Role::Code if is_test_name(head.text) && before.iter().all(|word| word.is("the test ✓")) => {
-                return Some(Self { focus: Focus::Part, ..Self::of(Kind::Tests) });
+                return Some(Self::some_tests());
             }
             _ => return None,
         };
@@ -166,7 +170,8 @@ fn is_definite(word: &Word) -> bool {
     word.is("all every the") || number(word).is_some()
 }
 
-fn is_head(word: &Word) -> bool {
+/// Whether it can be the noun in the name of a check.
+pub fn is_head(word: &Word) -> bool {
     word.kind().is_some() || word.role == Role::Tail
 }
 
